@@ -141,6 +141,7 @@ fn paths(criterion: &mut Criterion, terrain: &Terrain) {
                         costs,
                         method,
                         accepts_partial: false,
+                        set: throng_systems::math::InstructionSet::widest(),
                         post_process,
                     };
                     black_box(finder.find(terrain, &query));

@@ -5,7 +5,7 @@ mod common;
 use std::sync::Arc;
 
 use common::*;
-use throng_systems::math::{DVec2, IVec2, Random, Vec2, Vec3};
+use throng_systems::math::{DVec2, IVec2, InstructionSet, Random, Vec2};
 use throng_systems::nav::tessellate::tessellate;
 use throng_systems::nav::*;
 
@@ -45,21 +45,25 @@ impl World {
     }
 
     /// The first `built` holes are part of the mesh, and the rest are obstacles. One more obstacle
-    /// is added and removed. Queries between the edits make the later obstacles cut meshes that are
-    /// already prepared.
+    /// is added and removed. The edits cut meshes that are already prepared.
     fn terrain(&self, built: usize) -> Terrain {
         let wide =
             |ring: &Vec<Vec2>| ring.iter().map(|point| point.as_dvec2()).collect::<Vec<DVec2>>();
         let rings = [&Self::boundary()].into_iter().chain(&self.holes[..built]).map(wide).collect();
         let mut terrain = Terrain::mesh(NavMesh::new(tessellate(&[rings]).unwrap(), None));
         let region = |outline: &[Vec2]| Arc::new(Region::new(outline, [-1e9, 1e9]).unwrap());
+        let (areas, mut prepared) = (AreaCosts::new(vec![1.0]), Prepared::default());
+        for radius in [0.5, 1.5] {
+            prepared |= terrain
+                .prepare(&query(&areas, [Vec2::ZERO; 2], radius, SearchMethod::Auto, WALK), false);
+        }
+        terrain.keep(prepared);
         terrain.add_obstacle(99, &region(&Self::boundary()[..3])).unwrap();
         for (hole, name) in self.holes[built..].iter().zip(0..) {
             terrain.add_obstacle(name, &region(hole)).unwrap();
             if name == 3 {
                 terrain.remove_obstacle(99).unwrap();
             }
-            [0.0, 0.5, 1.5].into_iter().for_each(|radius| _ = terrain.island(Vec3::ONE, radius));
         }
         terrain.remove_obstacle(99).unwrap();
         terrain
@@ -135,6 +139,27 @@ impl Raster {
     }
 }
 
+fn query(
+    areas: &AreaCosts,
+    ends: [Vec2; 2],
+    radius: f32,
+    method: SearchMethod,
+    post_process: PostProcess,
+) -> PathQuery<'_> {
+    let ([start, goal], costs) =
+        (ends.map(|end| end.extend(0.0)), Costs { areas, extra_cost: None });
+    PathQuery {
+        start,
+        goal,
+        radius,
+        costs,
+        method,
+        accepts_partial: false,
+        post_process,
+        set: InstructionSet::widest(),
+    }
+}
+
 fn find(
     terrain: &Terrain,
     ends: [Vec2; 2],
@@ -143,10 +168,7 @@ fn find(
     post_process: PostProcess,
 ) -> Option<Vec<Vec2>> {
     let (areas, mut finder) = (AreaCosts::new(vec![1.0]), Finder::default());
-    let [start, goal] = ends.map(|end| end.extend(0.0));
-    let costs = Costs { areas: &areas, extra_cost: None };
-    let query =
-        PathQuery { start, goal, radius, costs, method, accepts_partial: false, post_process };
+    let query = query(&areas, ends, radius, method, post_process);
     finder
         .find(terrain, &query)
         .then(|| finder.path().iter().map(|at| at.point.truncate()).collect())

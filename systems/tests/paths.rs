@@ -174,6 +174,7 @@ fn searches_keep_their_promises_under_any_budget_and_after_edits() {
                 costs,
                 method,
                 accepts_partial: false,
+                set: throng_systems::math::InstructionSet::widest(),
                 post_process: PostProcess::Raw,
             };
             let Some(path) = plan(&terrain, query, random) else {
@@ -188,6 +189,7 @@ fn searches_keep_their_promises_under_any_budget_and_after_edits() {
                 SearchMethod::Core(Strategy::DepthFirst) => true,
                 SearchMethod::Core(Strategy::BreadthFirst) => prices.len() as f64 == steps(goal),
                 SearchMethod::Core(Strategy::BestFirst(2.0)) => total <= 2.0 * cost(goal) + 1e-6,
+                SearchMethod::Auto if cells.is_priced => total <= 1.01 * cost(goal) + 1e-6,
                 _ => (total - cost(goal)).abs() < 1e-6,
             };
             assert!(is_kept, "seed {seed}, {method:?}: {total} for {}", cost(goal));
@@ -224,6 +226,7 @@ fn walkable_paths_keep_their_radius_from_walls_and_cost_no_more() {
                 costs,
                 method: SearchMethod::Auto,
                 accepts_partial: false,
+                set: throng_systems::math::InstructionSet::widest(),
                 post_process,
             };
             let Some(path) = plan(&terrain, query, random) else {
@@ -273,6 +276,7 @@ fn a_path_queue_answers_in_order_and_skips_cancelled_requests() {
                 costs,
                 method: SearchMethod::Auto,
                 accepts_partial: false,
+                set: throng_systems::math::InstructionSet::widest(),
                 post_process: PostProcess::Raw,
             };
             (agent != 5).then_some((query, RequestContext::default()))

@@ -73,10 +73,10 @@ fn compare(driver: &Path, file: &Path, setup: Setup) -> Result<()> {
     }
     let [point, body, any_angle] = ours.map(|seconds| seconds * 1e6);
     println!(
-        "{:<14}{:>7.2}{point:>8.2}{:>7.2}{body:>7.2}{any_angle:>11.2}{:>+15.1}%{:>+7.1}%",
+        "{:<14}{:>7.2}{body:>8.2}{:>7.2}{point:>7.2}{any_angle:>11.2}{:>+15.1}%{:>+7.1}%",
         file.file_name().unwrap_or_default().to_string_lossy(),
         theirs * 1e6,
-        theirs / ours[0],
+        theirs / ours[1],
         (totals[0] / totals[2] - 1.0) * 100.0,
         (totals[1] / totals[2] - 1.0) * 100.0,
     );
@@ -90,7 +90,7 @@ pub fn beside_detour(folder: &Path) -> Result<()> {
             "\nmeshes: µs per path with its end points looked up, baked with {title} defaults"
         );
         println!(
-            "level          Detour  Throng  times   body  any-angle  Detour's excess  Throng's"
+            "level          Detour    body  times  point  any-angle  Detour's excess  Throng's"
         );
         LEVELS.iter().try_for_each(|name| compare(&driver, &folder.join(name), setup))?;
     }

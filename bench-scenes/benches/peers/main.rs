@@ -6,6 +6,7 @@
 mod chart;
 mod crowds;
 mod detour;
+mod edits;
 mod paths;
 mod recast;
 mod recast_levels;
@@ -20,7 +21,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-const PARTS: [&str; 15] = [
+const PARTS: [&str; 16] = [
     "crowds",
     "steadiness",
     "uneven",
@@ -34,6 +35,7 @@ const PARTS: [&str; 15] = [
     "trees",
     "storms",
     "paths",
+    "edits",
     "levels",
     "meshes",
 ];
@@ -69,6 +71,7 @@ fn main() -> Result<()> {
             ("steadiness", _) => crowds::steadiness()?,
             ("uneven", _) => crowds::uneven()?,
             ("trees", _) => trees::beside_bonsai()?,
+            ("edits", _) => edits::on_small_and_large_maps()?,
             ("storms", data) => storms::run(data.as_deref())?,
             ("paths", Some(data)) => paths::beside_pathfinding(&data.join("grid"))?,
             ("levels", Some(data)) => recast_levels::beside_recast(&data.join("levels"))?,

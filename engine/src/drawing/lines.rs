@@ -4,6 +4,7 @@ use std::hash::Hash;
 
 use throng_systems::math::{Vec2, Vec3, direction};
 use throng_systems::motion::reference::{self, Disc};
+use throng_systems::nav::PostProcess;
 
 use crate::motion::FieldQuery;
 use crate::{AgentId, Place, Result, Simulation};
@@ -135,10 +136,14 @@ impl Simulation {
                 (ahead - place).truncate().try_normalize()
             });
             let profile = view.routes[row].context.profile;
-            let is_uniform = navigation.profiles[usize::from(profile)].costs().is_uniform();
-            let body = (view.bodies[row].radius, is_uniform);
-            let shared =
-                || navigation.flow_fields.cache.direction(terrain, (aim, body, profile), place);
+            let post_process = PostProcess::Walkable { corner_spread: 0.0, lane: 0.0 };
+            let query = navigation.profiles[usize::from(profile)].query(
+                place,
+                aim,
+                view.bodies[row].radius,
+                post_process,
+            );
+            let shared = || navigation.flow_fields.cache.direction(terrain, &query, profile);
             downhill.or_else(shared).map(Into::into)
         }))
     }

@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use throng_systems::math::Vec2;
-use throng_systems::nav::{PathQueue, Terrain};
+use throng_systems::nav::{PathQueue, Prepared, Terrain};
 
 use super::map::Profile;
 use super::state::Navigation;
@@ -74,8 +74,12 @@ impl Navigation {
                 "the new map must be of the old one's kind (flat, level or airspace) and have as many links",
             ));
         }
-        let rebuild = |old: &Profile| Profile::new(&old.routing, &map, &layer_index);
-        let profiles: Vec<Profile> = self.profiles.iter().map(rebuild).collect::<Result<_>>()?;
+        let rebuild = |(old, index): (&Profile, u16)| {
+            Ok(Profile::new(&old.routing, &map, &layer_index)?.numbered(index))
+        };
+        let profiles: Vec<Profile> =
+            self.profiles.iter().zip(0..=u16::MAX).map(rebuild).collect::<Result<_>>()?;
+        map.terrain_mut().keep(Prepared::default());
         let before: Vec<u32> = map.terrain().obstacles().map(|(name, _)| name).collect();
         before
             .into_iter()

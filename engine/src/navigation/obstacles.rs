@@ -152,13 +152,11 @@ impl Navigation {
         blocks: bool,
     ) -> Result<Edit> {
         let terrain = self.map.terrain_mut();
+        terrain.keep(self.prepared);
         let done =
             if blocks { terrain.add_obstacle(id.0, region) } else { terrain.remove_obstacle(id.0) };
         done.map_err(Error::invalid)?;
-        // An edit renumbers a mesh's polygons.
-        if terrain.is_mesh() {
-            self.drop_flow_fields(world);
-        }
+        self.drop_flow_fields(world);
         Ok(Edit { bounds: region.bounds(), blocks, frees: !blocks })
     }
 }

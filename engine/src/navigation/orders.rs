@@ -92,13 +92,14 @@ pub(crate) fn set_profile(
     agent: AgentId,
     profile: u16,
 ) -> Result<()> {
-    change_agent(world, navigation, agent, |columns, row, navigation| {
-        if let Some(navigation) =
-            navigation.filter(|_| columns.routes[row].context.profile != profile)
-        {
-            navigation.prepare(profile, columns.bodies[row].radius);
-            columns.routes[row].context.profile = profile;
-            columns.replan(row);
-        }
-    })
+    let (crowd, row) = world.slots.locate(agent)?.indices();
+    let mut columns = world.crowds[crowd].table.columns();
+    if let Some(navigation) = navigation.filter(|_| columns.routes[row].context.profile != profile)
+    {
+        navigation.prepare(profile, columns.bodies[row].radius);
+        columns.routes[row].context.profile = profile;
+        columns.replan(row);
+        request_path_if_needed(&mut columns, row, Some(navigation));
+    }
+    Ok(())
 }

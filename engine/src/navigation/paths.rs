@@ -4,7 +4,7 @@ use bumpalo::Bump;
 use throng_jobs::Phase;
 use throng_systems::crowd::{Columns, CrowdConfig, OrderKind, View, purpose};
 use throng_systems::math;
-use throng_systems::math::{Random, Vec2, Vec3};
+use throng_systems::math::{InstructionSet, Random, Vec2, Vec3};
 use throng_systems::nav::{
     Costs, ExtraCost, FlowFieldUse, FlowFields, PathExtent, PathQuery, PathQueue, PathResult,
     PostProcess, Queued, RequestContext, RequestState, Terrain, Ticket, Waypoint, WaypointPool,
@@ -49,6 +49,7 @@ pub(crate) struct PathRequests<'a> {
     pub(crate) slots: &'a Slots,
     pub(crate) crowds: &'a [(&'a CrowdConfig, View<'a>)],
     pub(crate) seed: u64,
+    pub(crate) set: InstructionSet,
 }
 
 impl<'a> PathRequests<'a> {
@@ -64,8 +65,14 @@ impl<'a> PathRequests<'a> {
         let FlowFields { cache, builder, .. } = flow_fields;
         let (cache, building) = (&*cache, if builder.is_busy() { budget.div_ceil(2) } else { 0 });
         phase.job("paths", 10 * building, (building > 0).then_some(builder), move |builder, _| {
-            builder.work(self.terrain, building as i64, |profile| {
-                &self.profiles[usize::from(profile)].areas
+            builder.work(self.terrain, building as i64, |profile| PathQuery {
+                set: self.set,
+                ..self.profiles[usize::from(profile)].query(
+                    Vec3::ZERO,
+                    Vec3::ZERO,
+                    0.0,
+                    PostProcess::Raw,
+                )
             });
         });
 
@@ -91,7 +98,7 @@ impl<'a> PathRequests<'a> {
             );
             let query =
                 self.profiles[profile].query(view.start(row), view.goal(row), radius, post_process);
-            (PathQuery { costs: self.costs[profile], ..query }, route.context)
+            (PathQuery { costs: self.costs[profile], set: self.set, ..query }, route.context)
         })
     }
 }
@@ -114,7 +121,7 @@ pub(crate) fn deliver_paths(
             match field_use {
                 Some(FlowFieldUse::Used(target)) => flow_fields.record_use(target, world.time.tick),
                 Some(FlowFieldUse::Searched(target, work)) => {
-                    flow_fields.record_search(terrain, target, work)
+                    flow_fields.record_search(target, work)
                 }
                 None => {}
             }
@@ -150,7 +157,7 @@ pub(crate) fn deliver_paths(
         report.path_work += work as u64;
     }
     report.path_work += flow_fields.builder.take_work() as u64;
-    flow_fields.update(terrain, world.time.tick, |ticket| {
+    flow_fields.update(world.time.tick, |ticket| {
         if let Some(at) = world.slots.find(AgentId::from_bits(ticket.0)) {
             let (crowd, row) = at.indices();
             path_queues.requeue(ticket, &mut crowds[crowd].routes[row]);

@@ -5,7 +5,8 @@ use std::hash::{Hash, Hasher};
 use serde::{Deserialize, Serialize};
 use throng_systems::math::Vec3;
 use throng_systems::nav::{
-    FlowFields, PathQueue, PostProcess, Queued, RequestState, Route, Terrain, Ticket, WaypointPool,
+    FlowFields, PathQueue, PostProcess, Prepared, Queued, RequestState, Route, Terrain, Ticket,
+    WaypointPool,
 };
 
 use super::edits::Edit;
@@ -38,6 +39,10 @@ pub(crate) struct Navigation {
     /// map is an input and is not hashed.
     pub(crate) replacements: u64,
     pub(crate) budget: Option<u32>,
+    /// What has been prepared for the agents, which edits must keep up to date.
+    pub(crate) prepared: Prepared,
+    /// The profile and the radius's bits of the last call that prepared something.
+    last_prepared: Option<(u16, u32)>,
 }
 
 #[derive(Clone, Hash, Serialize, Deserialize)]
@@ -84,6 +89,8 @@ impl Navigation {
             waypoints: WaypointPool::default(),
             edits: Vec::new(),
             replacements: 0,
+            prepared: Prepared::default(),
+            last_prepared: None,
             budget,
         }
     }
@@ -94,7 +101,8 @@ impl Navigation {
     }
 
     /// Prepares the map for the profile and radius of every agent, as spawning does.
-    pub(crate) fn prepare_searches(&self, world: &World) {
+    pub(crate) fn prepare_searches(&mut self, world: &World) {
+        self.last_prepared = None;
         for view in world.crowds.iter().map(|crowd| crowd.table.view()) {
             let kinds = view
                 .routes
@@ -133,7 +141,12 @@ impl Navigation {
 
     /// Builds the map's data for this profile and radius now, so that the first search does not
     /// stall a tick.
-    pub(crate) fn prepare(&self, profile: u16, radius: f32) {
+    pub(crate) fn prepare(&mut self, profile: u16, radius: f32) {
+        if self.last_prepared.replace((profile, radius.to_bits()))
+            == Some((profile, radius.to_bits()))
+        {
+            return;
+        }
         let profile = &self.profiles[usize::from(profile)];
         let query = profile.query(
             Vec3::ZERO,
@@ -141,7 +154,7 @@ impl Navigation {
             radius,
             PostProcess::Walkable { corner_spread: 0.0, lane: 0.0 },
         );
-        self.map.terrain().prepare(&query, !profile.influences.is_empty());
+        self.prepared |= self.map.terrain().prepare(&query, !profile.influences.is_empty());
     }
 
     /// The number of requests that wait in a queue or for a flow field.
@@ -173,6 +186,6 @@ pub(crate) fn profile_index(
     }
     let too_many = |_| Error::invalid("a simulation can have at most 65,536 different routings");
     let index = u16::try_from(profiles.len()).map_err(too_many)?;
-    profiles.push(Profile::new(routing, map, layer_index)?);
+    profiles.push(Profile::new(routing, map, layer_index)?.numbered(index));
     Ok(index)
 }

@@ -7,7 +7,7 @@ use throng_systems::crowd::{MemberOrder, ResumeColumns, Zone};
 use throng_systems::decide::StateDifference;
 use throng_systems::math::Vec2;
 use throng_systems::motion::formation::Trail;
-use throng_systems::nav::{EditHistory, FlowFields, WaypointPool};
+use throng_systems::nav::{EditHistory, FlowFields, Prepared, WaypointPool};
 use throng_systems::sense::{CoverPoints, InfluenceMap, SoundKeys};
 
 use super::{convert, durable};
@@ -52,6 +52,7 @@ struct NavigationResume {
     fields: FlowFields,
     waypoints: WaypointPool,
     edits: EditHistory,
+    prepared: Prepared,
     toggle_numbers: Vec<usize>,
     replacements: u64,
     surveys: Option<Surveys>,
@@ -214,6 +215,7 @@ impl NavigationResume {
             fields: navigation.flow_fields.clone(),
             waypoints: navigation.waypoints.clone(),
             edits: navigation.terrain().edit_history(),
+            prepared: navigation.prepared,
             toggle_numbers: navigation.obstacles.toggles.iter().map(|toggle| toggle.2).collect(),
             replacements: navigation.replacements,
             surveys: (navigation.replacements > 0).then(surveys),
@@ -229,7 +231,7 @@ impl NavigationResume {
         let mut toggles: Vec<_> = navigation.obstacles.toggles.iter().copied().collect();
         paired(&mut toggles, self.toggle_numbers)?.for_each(|(toggle, number)| toggle.2 = number);
         navigation.obstacles.toggles = toggles.into_iter().collect();
-        navigation.replacements = self.replacements;
+        (navigation.replacements, navigation.prepared) = (self.replacements, self.prepared);
         Some(self.surveys)
     }
 }

@@ -42,9 +42,7 @@ impl Runtime {
         }
         let (crowds, slots) = (views.into_bump_slice(), &world.slots);
         let is_searching = navigation.as_ref().is_some_and(|navigation| {
-            navigation.pending() > 0
-                || navigation.flow_fields.builder.is_busy()
-                || navigation.flow_fields.is_stale(navigation.terrain())
+            navigation.pending() > 0 || navigation.flow_fields.builder.is_busy()
         });
 
         let cells = layers.maps.iter().map(|layer| layer.cells().len()).sum();
@@ -69,6 +67,7 @@ impl Runtime {
                 slots,
                 crowds,
                 seed: world.seed,
+                set: instruction_set,
             };
             // Paths go first, because their chunks vary most in length.
             requests.add_jobs(&mut phase, &mut path_queues.0, flow_fields, budget);

@@ -1,6 +1,9 @@
 //! What a metre of ground costs an agent.
 
+use std::hash::{BuildHasher, Hasher};
+
 use glam::Vec2;
+use rustc_hash::FxBuildHasher;
 
 /// A kind of ground; 0 is the default kind.
 pub type Area = u16;
@@ -11,13 +14,72 @@ pub struct AreaCosts {
     by_area: Vec<f32>,
     min_cost: f32,
     is_uniform: bool,
+    /// Whether they are worth preparing a whole map for.
+    is_common: bool,
+    /// A hash of all the costs.
+    key: u64,
 }
 
 impl AreaCosts {
     /// `by_area` has one positive cost for each area of the map.
     pub fn new(by_area: Vec<f32>) -> Self {
         let min_cost = by_area.iter().copied().fold(f32::MAX, f32::min);
-        Self { is_uniform: by_area.iter().all(|&cost| cost == min_cost), min_cost, by_area }
+        let key = FxBuildHasher.hash_one(bytemuck::cast_slice::<_, u32>(&by_area));
+        Self {
+            is_uniform: by_area.iter().all(|&cost| cost == min_cost),
+            is_common: true,
+            key,
+            min_cost,
+            by_area,
+        }
+    }
+
+    /// The same costs, for so few agents that only the tiles which they search are prepared.
+    pub fn rare(self) -> Self {
+        Self { is_common: false, ..self }
+    }
+
+    /// A number that tells these costs from others, unless they are rare.
+    #[inline]
+    pub(super) fn key(&self) -> Option<u64> {
+        self.is_common.then_some(self.key)
+    }
+
+    #[inline]
+    pub(super) fn of(&self, area: Area) -> f32 {
+        self.by_area[usize::from(area)]
+    }
+
+    #[inline]
+    pub(super) fn least(&self) -> f32 {
+        self.min_cost
+    }
+
+    #[inline]
+    pub(super) fn is_uniform(&self) -> bool {
+        self.is_uniform
+    }
+
+    pub(super) fn forbids_any(&self) -> bool {
+        self.by_area.contains(&f32::INFINITY)
+    }
+
+    /// The cost of `areas`, if it is finite and the same for all.
+    #[inline]
+    pub(super) fn common_cost(&self, areas: &[Area]) -> Option<f32> {
+        let cost = areas.first().map_or(1.0, |&area| self.of(area));
+        (cost.is_finite() && areas.iter().all(|&area| self.of(area) == cost)).then_some(cost)
+    }
+
+    /// A number that is equal for routings to which `areas` cost the same.
+    #[inline]
+    pub(super) fn key_of(&self, areas: &[Area]) -> u64 {
+        let mut hasher = FxBuildHasher.build_hasher();
+        match areas.len() {
+            ..8 => areas.iter().for_each(|&area| hasher.write_u32(self.of(area).to_bits())),
+            _ => hasher.write_u64(self.key),
+        }
+        hasher.finish()
     }
 }
 
@@ -57,7 +119,7 @@ impl Costs<'_> {
 
     #[inline]
     pub(super) fn of_area(&self, area: Area) -> f32 {
-        self.areas.by_area[usize::from(area)]
+        self.areas.of(area)
     }
 
     #[inline]

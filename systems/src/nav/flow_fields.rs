@@ -1,4 +1,4 @@
-//! Flow fields, which agents with the same goal share.
+//! Flow fields, which agents with the same goal share: the cost to the goal from every portal of the tile index.
 //!
 //! A field is built once separate searches for its goal have cost a set share of the field's own
 //! work. Meanwhile requests for that goal wait for the field. No agent keeps a reference to a
@@ -11,22 +11,20 @@ use glam::{Vec2, Vec3};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::grid::GridFlowField;
-use super::mesh::{Destination, MeshGraph};
+use super::finder::Indexed;
+use super::index::{End, PortalSearch};
 use super::terrain::MapKind;
-use super::{AreaCosts, Costs, NavMesh, Terrain, Ticket};
-use crate::search::{Progress, Search, Strategy};
+use super::{Finder, NavMesh, PathQuery, Terrain, Ticket};
+use crate::search::Progress;
 
 /// A field is built after this many searches for its goal, if together they cost this share of the
 /// field's work.
 const MIN_SEARCHES: u32 = 4;
-const MIN_SHARE: f64 = 0.125;
+const MIN_SHARE: f64 = 0.5;
 /// A search that costs less than this share of a field's work is not counted.
 const COUNTED_SHARE: f64 = 1.0 / 8192.0;
 /// The counts of searches are cleared when this many goals have one.
 const MAX_GOALS: usize = 14_000;
-/// Units of work for each polygon of a field on a mesh.
-const POLYGON_WORK: i64 = 20;
 
 /// The goal of a flow field, and the size of body and the costs that the field serves.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -38,33 +36,29 @@ pub struct FlowFieldTarget {
     profile: u16,
     /// The radius of one body of the size class, in metres.
     radius: f32,
-    is_uniform: bool,
+    /// The number of the map's tiles.
+    tiles: usize,
 }
 
 impl FlowFieldTarget {
     /// `None` in the air and on a waypoint network, which have no flow fields.
-    pub(super) fn new(
-        terrain: &Terrain,
-        goal: Vec3,
-        (radius, is_uniform): (f32, bool),
-        profile: u16,
-    ) -> Option<Self> {
-        let size_class = match &terrain.kind {
+    pub(super) fn new(terrain: &Terrain, goal: Vec3, radius: f32, profile: u16) -> Option<Self> {
+        let (size_class, tiles) = match &terrain.kind {
             _ if terrain.network.is_some() => return None,
-            MapKind::Grid(grid, _) => (grid.cells_across(radius), 0),
+            MapKind::Grid(grid, _) => {
+                ((grid.cells_across(radius), 0), grid.graph(radius).tile_count())
+            }
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
                 let width = mesh.width(radius);
-                (NavMesh::tier(width) as u32, mesh.poly_mesh(width, false).width_class(width))
+                let poly_mesh = mesh.poly_mesh(width, false);
+                (
+                    (NavMesh::tier(width) as u32, poly_mesh.width_class(width)),
+                    poly_mesh.tile_count(),
+                )
             }
             MapKind::Air(_) => return None,
         };
-        Some(Self {
-            goal: goal.to_array().map(f32::to_bits),
-            size_class,
-            profile,
-            radius,
-            is_uniform,
-        })
+        Some(Self { goal: goal.to_array().map(f32::to_bits), size_class, profile, radius, tiles })
     }
 
     fn key(&self) -> FieldKey {
@@ -72,19 +66,8 @@ impl FlowFieldTarget {
     }
 
     /// The units of work to build this target's field, and the field's size in bytes.
-    fn work_and_bytes(&self, terrain: &Terrain) -> (i64, usize) {
-        match (&terrain.kind, terrain.as_mesh()) {
-            (MapKind::Grid(grid, _), _) => {
-                let nodes = grid.graph(self.radius).nodes().size().element_product();
-                (GridFlowField::NODE_WORK * i64::from(nodes), nodes as usize)
-            }
-            (_, mesh) => {
-                let states = mesh.map_or(0, |mesh| {
-                    mesh.poly_mesh(mesh.width(self.radius), !self.is_uniform).state_count()
-                });
-                (POLYGON_WORK * states as i64, 4 * states)
-            }
-        }
+    fn work_and_bytes(&self) -> (i64, usize) {
+        (PortalSearch::FLOOD_WORK * self.tiles as i64, PortalSearch::FLOOD_BYTES * self.tiles)
     }
 }
 
@@ -96,33 +79,20 @@ impl Hash for FlowFieldTarget {
 
 type FieldKey = ([u32; 3], (u32, u32), u16);
 
-/// The next step toward the goal from every node of the map.
-#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
-pub(super) enum NextSteps {
-    Grid(GridFlowField),
-    /// For each state of the mesh, the next state toward the goal.
-    Mesh(Vec<u32>),
-}
-
-/// A complete field.
-#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+/// A field, complete or being built.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct FlowField {
-    next_steps: NextSteps,
-    /// The map's version when the field was begun.
-    version: u32,
+    pub(super) search: PortalSearch,
+    pub(super) goal: End,
     bytes: usize,
     last_used: u64,
     /// The number of requests that waited for the field and are not yet answered.
     unanswered: usize,
 }
 
-impl FlowField {
-    pub(super) fn next_steps(&self) -> &NextSteps {
-        &self.next_steps
-    }
-
-    pub(super) fn version(&self) -> u32 {
-        self.version
+impl Hash for FlowField {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (&self.search, self.last_used, self.unanswered).hash(hasher);
     }
 }
 
@@ -141,36 +111,22 @@ impl FlowFieldCache {
         self.ready.get(&target.key())
     }
 
-    /// The unit direction in which the field for `goal` leads from `place`. `body` is the radius
-    /// and whether the costs are uniform. `None` if there is no such field for the current map, or
-    /// it does not reach `place`.
+    /// The unit direction in which the field for the goal of `query` leads from its start. `None` if there is no such
+    /// field, or it does not reach there.
     pub fn direction(
         &self,
         terrain: &Terrain,
-        (goal, body, profile): (Vec3, (f32, bool), u16),
-        place: Vec3,
+        query: &PathQuery<'_>,
+        profile: u16,
     ) -> Option<Vec2> {
-        let target = FlowFieldTarget::new(terrain, goal, body, profile)?;
-        let field = self.get(&target).filter(|field| field.version == terrain.version)?;
-        match (&field.next_steps, &terrain.kind) {
-            (NextSteps::Grid(next_steps), MapKind::Grid(grid, walls)) => {
-                next_steps.step(grid.graph(target.radius).entry(place.truncate(), walls)?)
-            }
-            (NextSteps::Mesh(next), MapKind::Flat(mesh, _) | MapKind::Level(mesh)) => {
-                let poly_mesh = mesh.poly_mesh(mesh.width(target.radius), !target.is_uniform);
-                let location = poly_mesh.locate(place)?;
-                let next = *next.get(location.polygon as usize)?;
-                let ahead = match next.checked_sub(poly_mesh.polygons.len()) {
-                    Some(link) => mesh.links().get(link as usize)?.from.truncate(),
-                    None if next == location.polygon => {
-                        Some(goal.truncate()).filter(|_| terrain.is_clear(place, goal, 0.0))?
-                    }
-                    None => poly_mesh.point_inside(next, location.point, 0.1).point.as_vec2(),
-                };
-                (ahead - place.truncate()).try_normalize()
-            }
-            _ => None,
-        }
+        let field = self.get(&FlowFieldTarget::new(terrain, query.goal, query.radius, profile)?)?;
+        let (mut finder, budget) = (Finder::default(), &mut { i64::MAX });
+        let progress = match finder.begin(terrain, query, budget) {
+            Progress::Pending => finder.follow_field(terrain, query, field, true, budget)?,
+            progress => progress,
+        };
+        let ahead = finder.path().get(1).filter(|_| progress == Progress::Found)?;
+        (ahead.point - query.start).truncate().try_normalize()
     }
 
     pub(super) fn is_pending(&self, target: &FlowFieldTarget) -> bool {
@@ -188,10 +144,8 @@ impl FlowFieldCache {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct FlowFieldBuilder {
     queue: VecDeque<FlowFieldTarget>,
-    /// Once the first field of the queue is begun: the map's version at that time, and on a grid
-    /// the field so far.
-    in_progress: Option<(u32, Option<GridFlowField>)>,
-    search: Search,
+    /// The first field of the queue, once it is begun.
+    in_progress: Option<FlowField>,
     /// The bytes that further fields may take.
     free_bytes: usize,
     finished: Vec<(FlowFieldTarget, Option<FlowField>)>,
@@ -209,79 +163,55 @@ impl FlowFieldBuilder {
         std::mem::take(&mut self.work)
     }
 
-    /// Builds for `budget` units of work.
+    /// Builds for `budget` units of work. `query_for` gives a query with a profile's costs.
     pub fn work<'a>(
         &mut self,
-        terrain: &Terrain,
+        terrain: &'a Terrain,
         budget: i64,
-        costs_of: impl Fn(u16) -> &'a AreaCosts,
+        query_for: impl Fn(u16) -> PathQuery<'a>,
     ) {
         let mut left = budget;
         while let Some(&target) = self.queue.front().filter(|_| left > 0) {
-            let (work, bytes) = target.work_and_bytes(terrain);
             if self.in_progress.is_none() {
-                let Some(free_bytes) = self.free_bytes.checked_sub(bytes) else { break };
-                (self.free_bytes, left) = (free_bytes, left - work / 64);
+                let Some(free_bytes) = self.free_bytes.checked_sub(target.work_and_bytes().1)
+                else {
+                    break;
+                };
+                self.free_bytes = free_bytes;
             }
-            let costs = Costs { areas: costs_of(target.profile), extra_cost: None };
-            let next_steps = match self.build_first(terrain, &target, costs, &mut left) {
-                Err(Progress::Pending) => break,
-                grown => grown.ok(),
+            let query = PathQuery { radius: target.radius, ..query_for(target.profile) };
+            let is_built = match self.build_first(terrain, &target, &query, &mut left) {
+                Some(false) => break,
+                outcome => outcome.is_some(),
             };
-            let version = self.in_progress.take().map_or(0, |(version, _)| version);
-            self.finished.push((
-                target,
-                next_steps.map(|next_steps| FlowField {
-                    next_steps,
-                    version,
-                    bytes,
-                    last_used: 0,
-                    unanswered: 0,
-                }),
-            ));
+            self.finished.push((target, self.in_progress.take().filter(|_| is_built)));
             self.queue.pop_front();
         }
         self.work += budget - left;
     }
 
-    fn build_first(
+    /// Returns whether the field is complete; `None` if the index cannot serve its goal.
+    fn build_first<'a>(
         &mut self,
-        terrain: &Terrain,
+        terrain: &'a Terrain,
         target: &FlowFieldTarget,
-        costs: Costs<'_>,
+        query: &PathQuery<'a>,
         budget: &mut i64,
-    ) -> Result<NextSteps, Progress> {
-        let goal = Vec3::from_array(target.goal.map(f32::from_bits));
-        if let MapKind::Grid(grid, walls) = &terrain.kind {
-            let graph = grid.graph(target.radius);
-            let begin = || {
-                graph.entry(goal.truncate(), walls).map(|goal| GridFlowField::begin(graph, goal))
-            };
-            let (_, field) = self.in_progress.get_or_insert_with(|| (terrain.version, begin()));
-            let is_complete =
-                field.as_mut().ok_or(Progress::Unreachable)?.resume(grid, graph, &costs, budget);
-            return field.take_if(|_| is_complete).map(NextSteps::Grid).ok_or(Progress::Pending);
+    ) -> Option<bool> {
+        let indexed =
+            Indexed::new(terrain, query, [Vec3::from_array(target.goal.map(f32::from_bits)); 2])?;
+        let is_new = self.in_progress.is_none();
+        let field = self.in_progress.get_or_insert_with(|| FlowField {
+            bytes: target.work_and_bytes().1,
+            ..FlowField::default()
+        });
+        if is_new {
+            indexed.join_goal(&mut field.goal, budget)?;
+            field.search.begin(indexed.tiles(), &field.goal, None)?;
         }
-        let mesh = terrain.as_mesh().ok_or(Progress::Unreachable)?;
-        let (width, poly_mesh) = (
-            mesh.width(target.radius),
-            mesh.poly_mesh(mesh.width(target.radius), !target.is_uniform),
-        );
-        if self.in_progress.replace((terrain.version, None)).is_none() {
-            let goal = poly_mesh.locate(goal).ok_or(Progress::Unreachable)?;
-            self.search.begin(Strategy::DIJKSTRA, Some(poly_mesh.state_count()));
-            self.search.add_start(goal.polygon, goal.point.as_vec2(), 0.0, 0.0);
-        }
-        if self.search.resume(
-            &MeshGraph { poly_mesh, costs, width, destination: Destination::Outward },
-            budget,
-        ) == Progress::Pending
-        {
-            return Err(Progress::Pending);
-        }
-        let mut next: Vec<u32> = (0..poly_mesh.state_count() as u32).collect();
-        self.search.reached().for_each(|visit| next[visit.state as usize] = visit.parent_state);
-        Ok(NextSteps::Mesh(next))
+        let is_complete = field.search.resume(indexed.tiles(), budget)?;
+        is_complete.then(|| field.search.finish());
+        Some(is_complete)
     }
 }
 
@@ -320,11 +250,6 @@ impl FlowFields {
         self.cache.ready.len()
     }
 
-    /// Whether the cache has a field from before the last edit, which [`Self::update`] would drop.
-    pub fn is_stale(&self, terrain: &Terrain) -> bool {
-        self.cache.ready.values().any(|field| field.version != terrain.version)
-    }
-
     /// The number of requests that wait for a field.
     pub fn waiting(&self) -> usize {
         self.waiting
@@ -332,8 +257,8 @@ impl FlowFields {
 
     /// Records a search of so much `work` that a field would have saved. Queues the field once such
     /// searches have cost enough.
-    pub fn record_search(&mut self, terrain: &Terrain, target: FlowFieldTarget, work: i64) {
-        let (field_work, bytes) = target.work_and_bytes(terrain);
+    pub fn record_search(&mut self, target: FlowFieldTarget, work: i64) {
+        let (field_work, bytes) = target.work_and_bytes();
         let is_known = self.cache.is_pending(&target) || self.cache.get(&target).is_some();
         if is_known || bytes > self.limit || (work as f64) < COUNTED_SHARE * field_work as f64 {
             return;
@@ -365,9 +290,9 @@ impl FlowFields {
     }
 
     /// Moves finished fields into the cache and passes the requests that waited for them to
-    /// `release`. Then evicts fields that are out of date, and the least recently used ones if
+    /// `release`. Then evicts the least recently used ones if
     /// memory is short. Call it after the path queues' results are handled.
-    pub fn update(&mut self, terrain: &Terrain, tick: u64, mut release: impl FnMut(Ticket)) {
+    pub fn update(&mut self, tick: u64, mut release: impl FnMut(Ticket)) {
         for (target, field) in self.builder.finished.drain(..) {
             let tickets = self.cache.waiting.remove(&target.key()).unwrap_or_default();
             self.waiting -= tickets.len();
@@ -381,9 +306,8 @@ impl FlowFields {
         }
         self.drop_unwanted();
         let is_serving = |field: &FlowField| field.unanswered > 0 && field.last_used == tick;
-        self.cache.ready.retain(|_, field| field.version == terrain.version || is_serving(field));
 
-        let bytes = |target: &FlowFieldTarget| target.work_and_bytes(terrain).1;
+        let bytes = |target: &FlowFieldTarget| target.work_and_bytes().1;
         let (in_progress, wanted) =
             (usize::from(self.builder.in_progress.is_some()), &self.builder.queue);
         // Make room for several queued fields, so that small ones are not built at one per tick.
@@ -414,8 +338,7 @@ impl FlowFields {
         });
     }
 
-    /// Drops every field and passes every waiting request to `release`. Call it when the map's
-    /// nodes have been renumbered.
+    /// Drops every field and passes every waiting request to `release`. Call it after an edit to the map.
     pub fn reset(&mut self, mut release: impl FnMut(Ticket)) {
         let waiting =
             self.builder.queue.iter().filter_map(|target| self.cache.waiting.remove(&target.key()));
@@ -432,6 +355,6 @@ impl Hash for FlowFields {
         let Self { cache, builder, demand, .. } = self;
         (sorted(&cache.ready), sorted(&cache.waiting), sorted(demand), cache.is_full).hash(hasher);
         (&builder.queue, self.newly_queued).hash(hasher);
-        (&builder.in_progress, builder.free_bytes, &builder.search).hash(hasher);
+        (&builder.in_progress, builder.free_bytes).hash(hasher);
     }
 }

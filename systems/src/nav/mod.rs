@@ -8,6 +8,8 @@ mod finder;
 mod flow_fields;
 mod grid;
 pub mod hierarchy;
+mod index;
+mod lazy_map;
 mod mesh;
 mod network;
 pub mod octree;
@@ -15,8 +17,9 @@ mod path_queue;
 pub mod polygons;
 mod potential;
 mod region;
+mod region_index;
 mod route;
-mod size_classes;
+
 mod smoothing;
 mod terrain;
 pub mod tessellate;
@@ -34,4 +37,4 @@ pub use path_queue::{
 pub use potential::{DensityGrid, Potential};
 pub use region::Region;
 pub use route::{Queued, RequestState, Route, RouteAgent, Waypoint, WaypointPool};
-pub use terrain::{EditHistory, Geometry, Hit, Terrain};
+pub use terrain::{EditHistory, Geometry, Hit, Prepared, Terrain};

@@ -8,7 +8,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use super::flow_fields::{FlowFieldCache, FlowFieldTarget};
-use super::{Finder, PathExtent, PathQuery, SearchMethod, Terrain, Waypoint};
+use super::{Finder, PathExtent, PathQuery, Terrain, Waypoint};
 use crate::search::Progress;
 
 /// Units of work for looking up a request and handing over its result.
@@ -182,15 +182,10 @@ impl PathQueue {
         if progress != Progress::Pending {
             return self.push_result(ticket, progress, false, None);
         }
-        let can_share = query.method == SearchMethod::Auto && query.costs.extra_cost.is_none();
+        let can_share = query.suits_index(terrain);
         let target = can_share
             .then(|| {
-                FlowFieldTarget::new(
-                    terrain,
-                    self.finder.end(),
-                    (query.radius, query.costs.is_uniform()),
-                    context.profile,
-                )
+                FlowFieldTarget::new(terrain, self.finder.end(), query.radius, context.profile)
             })
             .flatten();
         if let Some(target) = target {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use glam::DVec2;
+use serde::{Deserialize, Serialize};
 
 pub use crate::math::geometry::edges;
 
@@ -10,7 +11,7 @@ pub use crate::math::geometry::edges;
 pub const WALL: u32 = u32::MAX;
 
 /// A corner of a polygon, and the half-edge from it to the next corner counter-clockwise.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Corner {
     /// The position in metres.
     pub point: DVec2,
@@ -34,13 +35,22 @@ pub struct PolygonError {
 
 /// Convex, counter-clockwise polygons. Neighbours share whole edges, perhaps several in a line.
 /// Polygons that are not neighbours may overlap, as floors do.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Polygons {
     corners: Vec<Corner>,
     /// Each polygon's range in `corners`; empty for a polygon that has been removed.
     spans: Vec<Range<u32>>,
     /// For each vertex, whether a wall ends at it.
     on_wall: Vec<bool>,
+    /// For each vertex, how many corners have it.
+    uses: Vec<u32>,
+    /// The numbers that are free for reuse: of vertices, of polygons, and for each count of corners the starts of
+    /// ranges that long.
+    spare_vertices: Vec<u32>,
+    spare_polygons: Vec<u32>,
+    spare_spans: Vec<Vec<u32>>,
+    /// The polygons that have changed since they were last asked for; some more than once.
+    changed: Vec<u32>,
 }
 
 impl Polygons {
@@ -130,7 +140,7 @@ impl Polygons {
             return None;
         }
         edges(self.corners(from.neighbour)).position(|(start, end)| {
-            start.vertex == to.vertex && end.vertex == from.vertex && start.neighbour == polygon
+            start.neighbour == polygon && start.point == to.point && end.point == from.point
         })
     }
 
@@ -161,36 +171,78 @@ impl Polygons {
                 break;
             }
         }
-        let vertex = self.on_wall.len() as u32;
-        self.on_wall.push(on_wall);
+        let vertex = self.new_vertex(on_wall);
         for (polygon, corner) in self.fan(first.0, first.1).collect::<smallvec::SmallVec<[_; 8]>>()
         {
-            self.corners_mut(polygon)[corner].vertex = vertex;
+            let at = self.spans[polygon as usize].start as usize + corner;
+            let old = std::mem::replace(&mut self.corners[at].vertex, vertex);
+            self.uses[vertex as usize] += 1;
+            self.drop_use(old);
         }
     }
 
+    /// A vertex number that no corner has.
+    pub(super) fn new_vertex(&mut self, on_wall: bool) -> u32 {
+        let vertex = self.spare_vertices.pop().unwrap_or_else(|| {
+            self.uses.push(0);
+            self.on_wall.push(on_wall);
+            self.uses.len() as u32 - 1
+        });
+        self.on_wall[vertex as usize] = on_wall;
+        vertex
+    }
+
+    fn drop_use(&mut self, vertex: u32) {
+        self.uses[vertex as usize] -= 1;
+        self.spare_vertices.extend((self.uses[vertex as usize] == 0).then_some(vertex));
+    }
+
+    /// The caller must leave the vertex numbers as they are.
     pub(super) fn corners_mut(&mut self, polygon: u32) -> &mut [Corner] {
+        self.changed.push(polygon);
         let span = &self.spans[polygon as usize];
         &mut self.corners[span.start as usize..span.end as usize]
     }
 
-    /// Replaces a polygon's corners. The number after the last polygon's adds a polygon.
+    /// The polygons that have changed since the last call.
+    pub(super) fn take_changed(&mut self) -> Vec<u32> {
+        std::mem::take(&mut self.changed)
+    }
+
+    /// The number of a new polygon, which has no corners yet.
+    pub(super) fn new_polygon(&mut self) -> u32 {
+        self.spare_polygons.pop().unwrap_or_else(|| {
+            self.spans.push(0..0);
+            self.len() - 1
+        })
+    }
+
+    /// Frees the number of a polygon that has no corners.
+    pub(super) fn release(&mut self, polygon: u32) {
+        self.spare_polygons.push(polygon);
+    }
+
+    /// Replaces a polygon's corners.
     pub(super) fn replace(&mut self, polygon: u32, corners: &[Corner]) {
-        self.spans.resize(self.spans.len().max(polygon as usize + 1), 0..0);
-        let span = &mut self.spans[polygon as usize];
-        if corners.len() > span.len() {
-            span.start = self.corners.len() as u32;
+        let old = self.spans[polygon as usize].clone();
+        corners.iter().for_each(|corner| self.uses[corner.vertex as usize] += 1);
+        old.clone().for_each(|at| self.drop_use(self.corners[at as usize].vertex));
+        self.spare_spans
+            .resize(self.spare_spans.len().max(old.len().max(corners.len()) + 1), Vec::new());
+        self.spare_spans[old.len()].extend((!old.is_empty()).then_some(old.start));
+        let start = self.spare_spans[corners.len()].pop().unwrap_or_else(|| {
             self.corners.extend_from_slice(corners);
-        }
-        span.end = span.start + corners.len() as u32;
+            (self.corners.len() - corners.len()) as u32
+        });
+        self.spans[polygon as usize] = start..start + corners.len() as u32;
         self.corners_mut(polygon).copy_from_slice(corners);
     }
 
     /// Inserts a vertex at `point` into an edge, in the polygons on both sides.
     pub(super) fn split_edge(&mut self, polygon: u32, edge: usize, point: DVec2) {
-        let (vertex, twin) = (self.on_wall.len() as u32, self.twin(polygon, edge));
+        let twin = self.twin(polygon, edge);
         let other = twin.map(|twin| (self.corners(polygon)[edge].neighbour, twin));
-        self.on_wall.push(twin.is_none());
+        let vertex = self.new_vertex(twin.is_none());
         for (polygon, edge) in other.into_iter().chain([(polygon, edge)]) {
             let mut corners = self.corners(polygon).to_vec();
             corners.insert(edge + 1, Corner { point, vertex, ..corners[edge] });
@@ -201,7 +253,9 @@ impl Polygons {
     /// Gives each fan of polygons round a point a vertex number of its own. `listed` is above
     /// every number so far.
     fn number_vertices(&mut self, listed: usize) {
-        self.on_wall = vec![false; listed];
+        // One use too many keeps the listed numbers from being reused.
+        (self.on_wall, self.uses) = (vec![false; listed], vec![1; listed]);
+        self.corners.iter().for_each(|corner| self.uses[corner.vertex as usize] += 1);
         for polygon in 0..self.len() {
             for corner in 0..self.corners(polygon).len() {
                 if (self.corners(polygon)[corner].vertex as usize) < listed {
@@ -210,6 +264,7 @@ impl Polygons {
             }
         }
         self.on_wall.drain(..listed);
+        self.uses.drain(..listed);
         self.corners.iter_mut().for_each(|corner| corner.vertex -= listed as u32);
     }
 }

@@ -1,6 +1,7 @@
 //! Turning a path into the few straight legs that an agent walks.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
+use smallvec::SmallVec;
 
 use super::{Costs, Terrain, Waypoint};
 
@@ -43,21 +44,68 @@ impl Smoother<'_> {
     /// first turn that is over `reach` metres from the start. Returns whether the whole path was
     /// smoothed.
     pub(super) fn pull_string(&mut self, path: &mut Vec<Waypoint>, reach: f32) -> bool {
-        let mut kept = 1;
-        for index in 1..path.len() {
-            if path[kept - 1].point.distance(path[0].point) > reach {
-                path.drain(kept..index);
+        let (mut kept, mut from) = (1, 0);
+        while from + 1 < path.len() {
+            if path[from].point.distance(path[0].point) > reach {
+                path.drain(kept..=from);
                 return false;
             }
-            if index + 1 == path.len()
-                || !self.can_skip([path[kept - 1], path[index], path[index + 1]])
-            {
-                path[kept] = path[index];
-                kept += 1;
-            }
+            from += self.farthest_in_line(&path[from..]);
+            path[kept] = path[from];
+            kept += 1;
         }
         path.truncate(kept);
         true
+    }
+
+    /// The index of a far waypoint that can be reached from the first in a straight line, at no more cost. The tries
+    /// double and then halve, since to try each in turn would go over a long leg again and again.
+    fn farthest_in_line(&mut self, path: &[Waypoint]) -> usize {
+        // The cost of the path up to each waypoint, as far as it is known.
+        let mut totals = SmallVec::<[f32; 64]>::from_slice(&[0.0]);
+        let mut is_in_line = |to: usize| {
+            let (from, end) = (path[0].point, path[to].point);
+            if path[1..=to].iter().any(Waypoint::is_over_link) || !self.can_walk(from, end) {
+                return false;
+            }
+            if self.costs.is_uniform() {
+                return true;
+            }
+            for leg in path[totals.len().min(to + 1) - 1..=to].windows(2) {
+                let cost =
+                    self.charged(self.terrain.line_cost(leg[0].point, leg[1].point, &self.costs));
+                totals.push(totals[totals.len() - 1] + cost);
+            }
+            self.charged(self.terrain.line_cost(from, end, &self.costs)) <= totals[to] * 1.001
+        };
+        let (mut reached, mut missed) = (1, path.len());
+        while reached + 1 < missed {
+            let tried = if missed == path.len() {
+                (2 * reached).min(missed - 1)
+            } else {
+                reached.midpoint(missed)
+            };
+            *if is_in_line(tried) { &mut reached } else { &mut missed } = tried;
+        }
+        reached
+    }
+
+    /// Moves a waypoint that is on a border between costs by `offset`, if the body has room and the ground there is no
+    /// dearer. A body that walked along the border would stray over it.
+    pub(super) fn move_off_border(&mut self, path: &mut [Waypoint], index: usize, offset: Vec2) {
+        let (terrain, point) = (self.terrain, path[index].point);
+        let cost_at =
+            |share: f32| self.costs.of_area(terrain.area_at(point + (offset * share).extend(0.0)));
+        let moved = terrain
+            .snap_to_ground(point + offset.extend(0.0))
+            .filter(|&moved| cost_at(1.0) <= cost_at(0.1) && terrain.has_room(moved, self.radius));
+        *self.budget -= 25;
+        if let Some((moved, next)) = moved.zip(path.get(index + 1))
+            && self.can_walk(path[index - 1].point, moved)
+            && self.can_walk(moved, next.point)
+        {
+            path[index].point = moved;
+        }
     }
 
     /// Moves each turn out from its corner by up to `spread` metres where there is room, so that

@@ -65,13 +65,13 @@ impl BitGrid {
         self.size.x
     }
 
-    /// The runs of open cells in row `y`, each as its first column and the one past its last.
-    pub fn runs(&self, y: i32) -> impl Iterator<Item = (i32, i32)> {
+    /// The runs of open cells in row `y` from a column on, each as its first column and the one past its last.
+    pub fn runs(&self, y: i32, from: i32) -> impl Iterator<Item = (i32, i32)> {
         let run_from = move |column: i32| {
             let start = self.next(y, column, true);
             (start < self.size.x).then(|| (start, self.next(y, start, false)))
         };
-        std::iter::successors(run_from(0), move |&(_, end)| run_from(end))
+        std::iter::successors(run_from(from), move |&(_, end)| run_from(end))
     }
 
     /// The words of row `y`, from -1 to the height. Column x is bit `x + 64`.

@@ -1,13 +1,15 @@
 //! A routing, checked against one map.
 
 use throng_io::unknown_name;
-use throng_systems::math::Vec3;
+use throng_systems::math::{InstructionSet, Vec3};
 use throng_systems::nav::{AreaCosts, Costs, PathQuery, PostProcess, SearchMethod};
 use throng_systems::search::Strategy;
 
 use super::Map;
 use crate::core::limits::{COST, INFLUENCE_WEIGHT, WEIGHT};
 use crate::{Area, Error, Result, Routing, Search};
+
+const PREPARED_PROFILES: u16 = 8;
 
 /// A routing with its names resolved: the cost of each area, the influence layers and the search
 /// method.
@@ -64,6 +66,11 @@ impl Profile {
         Ok(Self { routing: routing.clone(), areas, influences, method })
     }
 
+    /// The profile as the one of `index` in a simulation. The whole map is prepared only for the first few.
+    pub(crate) fn numbered(self, index: u16) -> Self {
+        if index < PREPARED_PROFILES { self } else { Self { areas: self.areas.rare(), ..self } }
+    }
+
     /// The costs of the ground, without influence.
     #[inline]
     pub(crate) fn costs(&self) -> Costs<'_> {
@@ -87,6 +94,7 @@ impl Profile {
             method: self.method,
             accepts_partial: self.routing.partial,
             post_process,
+            set: InstructionSet::widest(),
         }
     }
 }

@@ -30,6 +30,11 @@ impl InstructionSet {
         None
     }
 
+    /// The widest set that this CPU has.
+    pub fn widest() -> Self {
+        Self::avx512().or_else(Self::avx2).unwrap_or_else(Self::baseline)
+    }
+
     /// Every set that this CPU has with its name, narrowest first.
     pub fn available() -> impl Iterator<Item = (&'static str, Self)> {
         [("baseline", Some(Self::baseline())), ("avx2", Self::avx2()), ("avx512", Self::avx512())]

@@ -1,6 +1,7 @@
 //! One path query on any kind of map, which can stop and resume under a work budget.
 
 mod on_grid;
+mod on_index;
 mod on_mesh;
 mod on_network;
 
@@ -10,16 +11,18 @@ use glam::{IVec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::any_angle::AnyAngleSearch;
-use super::flow_fields::FlowField;
 use super::hierarchy::HierarchySearch;
-use super::mesh::Straightener;
+use super::index::{End, Leg, PortalSearch};
+use super::mesh::{NodePath, Straightener};
 use super::octree::FlightSearch;
 use super::smoothing::Smoother;
 use super::terrain::MapKind;
 use super::waypoints::GraphSearch;
 use super::{Costs, Terrain, Waypoint};
 use crate::ScratchSpace;
+use crate::math::InstructionSet;
 use crate::search::{Progress, Search, Strategy};
+pub(super) use on_index::Indexed;
 
 /// The weight of A*'s heuristic in the air, where it saves most of the search for a few percent of
 /// length.
@@ -76,6 +79,8 @@ pub struct PathQuery<'a> {
     pub accepts_partial: bool,
     /// What to do to the path after the search.
     pub post_process: PostProcess,
+    /// The instruction set to compute with, which does not affect the path.
+    pub set: InstructionSet,
 }
 
 /// How far toward its goal a path leads.
@@ -98,6 +103,7 @@ enum Stage {
     #[default]
     Ready,
     Network,
+    Index,
     Map,
 }
 
@@ -118,6 +124,14 @@ pub struct Finder {
     /// Whether many other queries wait.
     pub(super) has_backlog: bool,
     search: Search,
+    portals: PortalSearch,
+    /// The start and the goal in the tile index, and the cost of the best path between them that passes no portal.
+    ends: [End; 2],
+    direct: f32,
+    #[serde(skip)]
+    legs: ScratchSpace<Vec<Leg>>,
+    #[serde(skip)]
+    node_path: ScratchSpace<NodePath>,
     any_angle: AnyAngleSearch,
     flight: FlightSearch,
     network_search: GraphSearch,
@@ -235,7 +249,7 @@ impl Finder {
     ) -> Progress {
         let is_edited = self.version != terrain.version;
         // Only a grid's nodes keep their numbers through an edit.
-        if !is_edited || terrain.is_grid() {
+        if !is_edited || terrain.is_grid() && self.stage != Stage::Index {
             self.path.clear();
             let progress = self.search_map(terrain, query, budget);
             let is_valid = !is_edited
@@ -269,10 +283,18 @@ impl Finder {
         query: &PathQuery<'_>,
         budget: &mut i64,
     ) -> Progress {
-        if let Some(network) = terrain.network().filter(|_| self.stage != Stage::Map) {
+        if let Some(network) =
+            terrain.network().filter(|_| matches!(self.stage, Stage::Ready | Stage::Network))
+        {
             match self.search_network(terrain, network, query, budget) {
                 Progress::Unreachable if !network.is_authored => self.stage = Stage::Ready,
                 progress => return progress,
+            }
+        }
+        if self.stage != Stage::Map && query.suits_index(terrain) {
+            match self.search_index(terrain, query, budget) {
+                Some(progress) => return progress,
+                None => self.stage = Stage::Ready,
             }
         }
         let is_new = std::mem::replace(&mut self.stage, Stage::Map) == Stage::Ready;
@@ -307,34 +329,11 @@ impl Finder {
         }
     }
 
-    /// Answers from a flow field in place of a search, with only the next section of the path if
-    /// `in_sections` allows that. `None` if the query needs a search after all: the field is from
-    /// before an edit and no longer shows a path, or a partial path is wanted.
-    pub(super) fn follow_field(
-        &mut self,
-        terrain: &Terrain,
-        query: &PathQuery<'_>,
-        field: &FlowField,
-        in_sections: bool,
-        budget: &mut i64,
-    ) -> Option<Progress> {
-        let is_found = match (&terrain.kind, field.next_steps()) {
-            (MapKind::Grid(grid, _), super::flow_fields::NextSteps::Grid(next_steps)) => {
-                self.follow_on_grid(terrain, grid, query, next_steps, in_sections, budget)
-            }
-            (_, super::flow_fields::NextSteps::Mesh(next_steps)) => {
-                self.follow_on_mesh(terrain, query, next_steps, in_sections, budget)
-            }
-            _ => false,
-        };
-        let is_current = field.version() == terrain.version;
-        if is_found && (is_current || self.is_walkable(terrain, query, budget)) {
-            return Some(Progress::Found);
-        }
-        if self.extent != PathExtent::Partial {
-            self.extent = PathExtent::Complete;
-        }
-        (is_current && !query.accepts_partial).then_some(Progress::Unreachable)
+    /// Whether the agent may be left to smooth all but the first part of its path.
+    fn may_defer_smoothing(&self, query: &PathQuery<'_>) -> bool {
+        let is_spread =
+            !matches!(query.post_process, PostProcess::Walkable { corner_spread: 0.0, .. });
+        self.has_backlog && self.extent == PathExtent::Complete && !is_spread
     }
 
     /// Whether the path is open on the map as it is now.
@@ -362,8 +361,7 @@ impl Finder {
             let mut smoother =
                 Smoother { terrain, costs: query.costs, radius: query.radius, budget };
             if needs_smoothing {
-                let can_wait =
-                    self.has_backlog && self.extent == PathExtent::Complete && corner_spread == 0.0;
+                let can_wait = self.may_defer_smoothing(query);
                 if !smoother.pull_string(
                     &mut self.path,
                     if can_wait { SMOOTHED_METRES } else { f32::INFINITY },

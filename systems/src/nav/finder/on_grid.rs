@@ -1,32 +1,13 @@
 //! Paths on a square grid.
 
-use glam::{IVec2, Vec2};
+use glam::IVec2;
 
 use super::{Finder, PathExtent, PathQuery, PostProcess, SearchMethod};
-use crate::nav::grid::{GridFlowField, GridGraph, GridSearch, Successors};
+use crate::nav::grid::{GridGraph, GridSearch, Successors};
 use crate::nav::{Grid, Terrain, Waypoint};
 use crate::search::{Progress, Strategy};
 
-/// A section of a path along a flow field is this many cells long, or this many metres if that is
-/// longer.
-const SECTION_LENGTH: (usize, f32) = (48, 24.0);
-
 impl Finder {
-    /// The nodes of the start and the end.
-    #[inline]
-    fn ends_on_grid(
-        &self,
-        terrain: &Terrain,
-        grid: &Grid,
-        graph: &GridGraph,
-    ) -> Option<[IVec2; 2]> {
-        let entry = |point: Vec2| match graph.node_at(point) {
-            own if graph.nodes().is_open(own) => Some(own),
-            _ => graph.entry(point, terrain.walls().filter(|_| grid.is_walkable(point))?),
-        };
-        Some([entry(self.start.truncate())?, entry(self.end.truncate())?])
-    }
-
     pub(super) fn search_grid(
         &mut self,
         terrain: &Terrain,
@@ -36,7 +17,9 @@ impl Finder {
         budget: &mut i64,
     ) -> Progress {
         let graph = grid.graph(query.radius);
-        let Some([start, goal]) = self.ends_on_grid(terrain, grid, graph) else {
+        let Some([start, goal]) =
+            terrain.walls().and_then(|walls| grid.nodes_of(graph, walls, [self.start, self.end]))
+        else {
             return Progress::Unreachable;
         };
         let (successors, strategy) = match query.method {
@@ -70,9 +53,8 @@ impl Finder {
         Progress::Found
     }
 
-    /// Finds the path in the contraction hierarchy, which ignores obstacles. Obstacles only
-    /// lengthen paths, so that path is the best if it is still open. Returns whether it is.
-    fn search_hierarchy(
+    /// Finds the path in the contraction hierarchy, and returns whether it is the best on the map as it is.
+    pub(super) fn search_hierarchy(
         &mut self,
         grid: &Grid,
         graph: &GridGraph,
@@ -88,42 +70,12 @@ impl Finder {
         }
         let (is_open, steps) =
             if grid.has_obstacles() { graph.is_path_open(&self.nodes) } else { (true, 0) };
-        *budget -= steps / 2;
-        is_open
+        let (is_cheap, work) = grid.is_cheap_throughout(&self.nodes, query.costs.areas);
+        *budget -= steps / 2 + work;
+        is_open && is_cheap
     }
 
-    pub(super) fn follow_on_grid(
-        &mut self,
-        terrain: &Terrain,
-        grid: &Grid,
-        query: &PathQuery<'_>,
-        field: &GridFlowField,
-        in_sections: bool,
-        budget: &mut i64,
-    ) -> bool {
-        let graph = grid.graph(query.radius);
-        let section_steps = SECTION_LENGTH.0.max((SECTION_LENGTH.1 / graph.cell_size()) as usize);
-        let max_steps = if in_sections && self.extent == PathExtent::Complete {
-            section_steps
-        } else {
-            usize::MAX
-        };
-        let start = (self.ends_on_grid(terrain, grid, graph))
-            .and_then(|ends| graph.connects(ends).then_some(ends[0]));
-        let Some((is_whole, steps)) =
-            start.and_then(|start| field.trace(start, max_steps, &mut self.nodes))
-        else {
-            return false;
-        };
-        *budget -= 20 + steps as i64;
-        if !is_whole {
-            self.extent = PathExtent::Section;
-        }
-        self.build_grid_path(terrain, graph, query, budget);
-        true
-    }
-
-    fn build_grid_path(
+    pub(super) fn build_grid_path(
         &mut self,
         terrain: &Terrain,
         graph: &GridGraph,

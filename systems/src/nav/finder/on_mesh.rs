@@ -1,21 +1,11 @@
 //! Paths on a navigation mesh.
 
-use super::{Finder, PathExtent, PathQuery, PostProcess, SMOOTHED_METRES, SearchMethod};
-use crate::nav::mesh::{
-    Destination, Location, MeshGraph, PolyMesh, StraightenOptions, UniformMeshGraph,
-};
+use super::{Finder, PathExtent, PathQuery, PostProcess, SearchMethod};
+use crate::nav::mesh::{Destination, Location, MeshGraph, PolyMesh, UniformMeshGraph};
 use crate::nav::{NavMesh, Terrain, Waypoint};
 use crate::search::{Progress, Strategy};
 
 impl Finder {
-    /// The locations of the start and the end, if they are on one island.
-    #[inline]
-    fn ends_on_mesh(&self, poly_mesh: &PolyMesh, width: f32) -> Option<[Location; 2]> {
-        let ends = [poly_mesh.locate(self.start)?, poly_mesh.locate(self.end)?];
-        (poly_mesh.island(ends[0].polygon, width) == poly_mesh.island(ends[1].polygon, width))
-            .then_some(ends)
-    }
-
     pub(super) fn search_mesh(
         &mut self,
         terrain: &Terrain,
@@ -29,20 +19,25 @@ impl Finder {
             && width == 0.0
             && mesh.has_cells()
             && query.method != SearchMethod::AnyAngle;
-        let poly_mesh = mesh.poly_mesh(width, !costs.is_uniform() && !by_cells);
-        let Some([mut start, mut goal]) = self.ends_on_mesh(poly_mesh, width) else {
+        let poly_mesh =
+            if by_cells { mesh.original() } else { mesh.poly_mesh(width, !costs.is_uniform()) };
+        let Some([mut start, mut goal]) = poly_mesh.locate_connected([self.start, self.end], width)
+        else {
             return Progress::Unreachable;
         };
         *budget -= 15;
         if query.method == SearchMethod::AnyAngle {
-            return self.search_any_angle(
-                terrain,
+            let progress = self.search_any_angle(
                 poly_mesh,
                 query,
                 is_new.then_some([start, goal]),
                 width,
                 budget,
             );
+            if progress == Progress::Found {
+                self.post_process(terrain, query, false, budget);
+            }
+            return progress;
         }
         if by_cells {
             (start.point, goal.point) =
@@ -90,22 +85,14 @@ impl Finder {
             );
             self.post_process(terrain, query, false, budget);
         } else {
-            self.build_mesh_path(
-                terrain,
-                poly_mesh,
-                query,
-                [start, goal],
-                (width, f32::INFINITY),
-                budget,
-            );
+            self.build_mesh_path(terrain, poly_mesh, query, [start, goal], width, budget);
         }
         Progress::Found
     }
 
     /// Runs the any-angle search, which begins anew if `ends` are given.
-    fn search_any_angle(
+    pub(super) fn search_any_angle(
         &mut self,
-        terrain: &Terrain,
         poly_mesh: &PolyMesh,
         query: &PathQuery<'_>,
         ends: Option<[Location; 2]>,
@@ -125,72 +112,34 @@ impl Finder {
             let (polygon, point) = self.any_angle.path()[0];
             self.path.push(Waypoint::at(poly_mesh.to_place(Location { polygon, point })));
             *budget -= self.straightener.offset_shortest_path(
-                poly_mesh,
+                (poly_mesh, query.set),
                 self.any_angle.path(),
                 width,
                 &mut self.path,
             );
-            self.post_process(terrain, query, false, budget);
         }
         progress
     }
 
-    /// Follows a flow field. `next` has the next state after each state; the goal's is the goal
-    /// itself.
-    pub(super) fn follow_on_mesh(
-        &mut self,
-        terrain: &Terrain,
-        query: &PathQuery<'_>,
-        next: &[u32],
-        in_sections: bool,
-        budget: &mut i64,
-    ) -> bool {
-        let Some(mesh) = terrain.as_mesh() else { return false };
-        let (width, poly_mesh) = (
-            mesh.width(query.radius),
-            mesh.poly_mesh(mesh.width(query.radius), !query.costs.is_uniform()),
-        );
-        let Some(ends) = self.ends_on_mesh(poly_mesh, width) else { return false };
-        let onward = |&state: &u32| next.get(state as usize).copied().filter(|&next| next != state);
-        self.states.clear();
-        self.states.extend(std::iter::successors(Some(ends[0].polygon), onward));
-        *budget -= 15;
-        let is_found = self.states.last() == Some(&ends[1].polygon);
-        if is_found {
-            let reach = if in_sections && self.has_backlog && self.extent == PathExtent::Complete {
-                SMOOTHED_METRES
-            } else {
-                f32::INFINITY
-            };
-            self.build_mesh_path(terrain, poly_mesh, query, ends, (width, reach), budget);
-        }
-        is_found
-    }
-
-    /// Turns the corridor in `states` into waypoints. The path ends as a section if it turns
-    /// several times beyond `reach` metres.
+    /// Turns the corridor in `states` into waypoints.
     fn build_mesh_path(
         &mut self,
         terrain: &Terrain,
         poly_mesh: &PolyMesh,
         query: &PathQuery<'_>,
         ends: [Location; 2],
-        (width, reach): (f32, f32),
+        width: f32,
         budget: &mut i64,
     ) {
         let is_uniform = query.costs.is_uniform();
         self.path.push(Waypoint::at(poly_mesh.to_place(ends[0])));
-        let (is_whole, work) = self.straightener.straighten_corridor(
-            poly_mesh,
+        *budget -= self.straightener.straighten_corridor(
+            (poly_mesh, query.set),
             &self.states,
             ends,
-            StraightenOptions { width, reach, is_uniform },
+            (width, is_uniform),
             &mut self.path,
         );
-        *budget -= work;
-        if !is_whole {
-            self.extent = PathExtent::Section;
-        }
         let is_uninformed = matches!(
             query.method,
             SearchMethod::Core(Strategy::DepthFirst | Strategy::BreadthFirst)

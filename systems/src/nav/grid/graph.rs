@@ -1,12 +1,13 @@
 //! A grid as bodies of one size see it.
 
-use std::ops::RangeInclusive;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use glam::{IVec2, Vec2};
+use glam::{DVec2, IVec2, Vec2};
 
 use super::islands::Islands;
+use super::tiles::{SIDE, Tile};
 use crate::math::floored;
+use crate::nav::index::{LandmarkCache, Tiling};
 use crate::spatial::{BitGrid, Walls};
 
 /// The four straight directions, in the order of [`GridGraph::rotated`].
@@ -23,6 +24,10 @@ pub(in crate::nav) struct GridGraph {
     /// along a row.
     rotated: [BitGrid; 4],
     islands: OnceLock<Islands>,
+    /// In nodes.
+    pub(super) tiling: Tiling,
+    pub(super) tiles: Vec<OnceLock<Arc<Tile>>>,
+    pub(super) landmarks: LandmarkCache,
 }
 
 impl GridGraph {
@@ -30,13 +35,17 @@ impl GridGraph {
         let size = cells.size();
         let sizes = [size, IVec2::new(size.y, size.x)];
         let rotated = [0, 1, 0, 1].map(|turn| BitGrid::blocked(sizes[turn]));
-        let mut graph = Self { cells_across, cell_size, origin, rotated, islands: OnceLock::new() };
-        graph.update(cells, 0..=size.y - 1);
+        let tiling = Tiling::new(DVec2::ZERO, (size - 1).as_dvec2(), SIDE.into());
+        let (islands, tiles, landmarks) =
+            (OnceLock::new(), vec![OnceLock::new(); tiling.count()], Arc::default());
+        let mut graph =
+            Self { cells_across, cell_size, origin, rotated, islands, tiling, tiles, landmarks };
+        graph.update(cells, IVec2::ZERO, size - 1);
         graph
     }
 
-    /// Recomputes the nodes after a change to some `rows` of `cells`.
-    pub(super) fn update(&mut self, cells: &BitGrid, rows: RangeInclusive<i32>) {
+    /// Recomputes the nodes after a change to the `cells` from `low` to `high`, both included.
+    pub(super) fn update(&mut self, cells: &BitGrid, low: IVec2, high: IVec2) {
         let (cells_across, size) = (self.cells_across, cells.size());
         // The distance in half cells from a node to the cell that is `offset` away along one axis.
         let gap = |offset: i32| {
@@ -53,41 +62,61 @@ impl GridGraph {
         let footprint: Vec<(i32, i32, i32)> =
             under(cells_across * cells_across).map(columns).collect();
 
-        self.islands.take();
-        let mut deltas = vec![0; size.x as usize + 1];
-        for y in rows.start().saturating_sub(cells_across).max(0)
-            ..=rows.end().saturating_add(cells_across).min(size.y - 1)
-        {
+        let low = low.saturating_sub(IVec2::splat(cells_across)).clamp(IVec2::ZERO, size - 1);
+        let high = high.saturating_add(IVec2::splat(cells_across)).clamp(low, size - 1);
+        let (mut deltas, mut changed) =
+            (vec![0; (high.x - low.x) as usize + 2], (high, low, false));
+        for y in low.y..=high.y {
             // Counts for each node the rows of the footprint that fit.
             deltas.fill(0);
             for &(row, left, right) in
                 footprint.iter().filter(|part| (0..size.y).contains(&(y + part.0)))
             {
-                for (start, end) in
-                    cells.runs(y + row).filter(|(start, end)| end - start > right - left)
-                {
-                    deltas[(start - left) as usize] += 1;
-                    deltas[(end - right) as usize] -= 1;
+                let runs = cells
+                    .runs(y + row, (low.x + left).max(0))
+                    .take_while(|(start, _)| start - left <= high.x);
+                for (start, end) in runs.filter(|(start, end)| end - start > right - left) {
+                    deltas[(start - left - low.x) as usize] += 1;
+                    deltas[((end - right).min(high.x + 1) - low.x) as usize] -= 1;
                 }
             }
             let mut fitting = 0;
-            for (x, delta) in (0..size.x).zip(&deltas) {
+            for (x, delta) in (low.x..=high.x).zip(&deltas) {
                 fitting += delta;
-                let is_open = fitting == footprint.len() as i32;
-                if is_open != self.nodes().is_open(IVec2::new(x, y)) {
+                let (node, is_open) = (IVec2::new(x, y), fitting == footprint.len() as i32);
+                if is_open != self.nodes().is_open(node) {
                     let seen = [(x, y), (y, x), (size.x - 1 - x, y), (size.y - 1 - y, x)];
                     self.rotated
                         .iter_mut()
                         .zip(seen)
                         .for_each(|(grid, at)| grid.set(at.into(), is_open));
+                    changed = (changed.0.min(node), changed.1.max(node), true);
                 }
             }
+        }
+        if let (low, high, true) = changed {
+            self.islands
+                .get_mut()
+                .into_iter()
+                .for_each(|islands| islands.update(&self.rotated[0], low, high));
+            self.drop_tiles(low, high);
+        }
+    }
+
+    /// Has the index survey the tiles anew that hold any node from `low` to `high`.
+    pub(super) fn drop_tiles(&mut self, low: IVec2, high: IVec2) {
+        for tile in self.tiling.in_box(low.as_dvec2() - 0.5, high.as_dvec2()) {
+            self.tiles[tile as usize].take();
         }
     }
 
     #[inline]
     pub(in crate::nav) fn nodes(&self) -> &BitGrid {
         &self.rotated[0]
+    }
+
+    pub(in crate::nav) fn tile_count(&self) -> usize {
+        self.tiles.len()
     }
 
     pub(in crate::nav) fn cell_size(&self) -> f32 {

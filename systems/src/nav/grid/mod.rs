@@ -1,27 +1,55 @@
 //! Square grids, with areas and obstacles.
 
-mod flow_field;
 mod graph;
 mod islands;
+mod patch;
 mod search;
+mod tiles;
 
 use std::sync::{Arc, OnceLock};
 
-use glam::{DVec2, IVec2, Vec2};
+use glam::{DVec2, IVec2, Vec2, Vec3};
 
-pub(super) use flow_field::GridFlowField;
 pub(super) use graph::GridGraph;
 pub(super) use search::{GridSearch, Successors};
+pub(super) use tiles::GridTiles;
 
 use super::hierarchy::Hierarchy;
-use super::size_classes::SizeClasses;
-use super::{Area, Costs, PathQuery, Region, SearchMethod};
+use super::index::{Landmarks, MAX_PREPARED_TILES, MIN_LANDMARK_TILES};
+use super::lazy_map::LazyMap;
+use super::region_index::RegionIndex;
+use super::{Area, AreaCosts, Costs, PathQuery, PostProcess, Region, SearchMethod};
 use crate::math::floored;
 use crate::math::geometry::x_range;
 use crate::spatial::{BitGrid, Walls};
 
 /// The most units of work to spend on building a contraction hierarchy.
 const MAX_HIERARCHY_WORK: u64 = 130_000_000;
+
+/// The hierarchy is tried first if the map has at most so many areas, and if obstacles and costly ground take up at
+/// most this share of it. An obstacle counts as so many cells.
+const FEW_AREAS: usize = 32;
+const MAX_SPOILT_SHARE: f32 = 0.02;
+const CELLS_PER_OBSTACLE: usize = 200;
+
+/// How many cells an area has, and a box that holds them all.
+#[derive(Clone, Copy, Debug)]
+struct Extent {
+    cells: usize,
+    low: IVec2,
+    high: IVec2,
+}
+
+impl Extent {
+    const NONE: Self = Self { cells: 0, low: IVec2::MAX, high: IVec2::MIN };
+
+    fn add(extents: &mut Vec<Self>, area: Area, cell: IVec2) {
+        extents.resize(extents.len().max(usize::from(area) + 1), Self::NONE);
+        let Self { cells, low, high } = extents[usize::from(area)];
+        extents[usize::from(area)] =
+            Self { cells: cells + 1, low: low.min(cell), high: high.max(cell) };
+    }
+}
 
 /// A square grid of open and blocked cells, with areas and obstacles. Cell (0, 0) has its low
 /// corner at `origin`. The graph for each size of body and the contraction hierarchy are built when
@@ -36,10 +64,12 @@ pub struct Grid {
     cells: BitGrid,
     /// The area of each cell, row after row; empty if every cell has area 0.
     areas: Arc<Vec<Area>>,
-    graphs: SizeClasses<GridGraph>,
+    /// For each area, its open cells.
+    extents: Vec<Extent>,
+    graphs: LazyMap<GridGraph>,
     /// The contraction hierarchy of the grid without its obstacles.
     hierarchy: Arc<OnceLock<Option<Hierarchy>>>,
-    obstacles: Vec<Arc<Region>>,
+    obstacles: RegionIndex,
 }
 
 impl Grid {
@@ -50,14 +80,14 @@ impl Grid {
         origin: Vec2,
         mut area_of: impl FnMut(IVec2) -> Option<Area>,
     ) -> Self {
-        let mut areas = Vec::new();
+        let (mut areas, mut extents) = (Vec::new(), Vec::new());
         let cells = BitGrid::from_fn(size, |cell| {
             let area = area_of(cell);
             if let Some(area @ 1..) = area {
                 areas.resize(size.element_product() as usize, 0);
                 areas[(cell.y * size.x + cell.x) as usize] = area;
             }
-            area.is_some()
+            area.inspect(|&area| Extent::add(&mut extents, area, cell)).is_some()
         });
         Self {
             origin,
@@ -65,9 +95,10 @@ impl Grid {
             base: Arc::new(cells.clone()),
             cells,
             areas: Arc::new(areas),
-            graphs: SizeClasses::default(),
+            extents,
+            graphs: LazyMap::default(),
             hierarchy: Arc::default(),
-            obstacles: Vec::new(),
+            obstacles: RegionIndex::new(origin, origin + size.as_vec2() * cell_size),
         }
     }
 
@@ -81,7 +112,12 @@ impl Grid {
     }
 
     pub(super) fn set_areas(&mut self, areas: &[Area]) {
-        self.areas = Arc::new(areas.to_vec());
+        (self.areas, self.graphs, self.extents) =
+            (Arc::new(areas.to_vec()), LazyMap::default(), Vec::new());
+        for cell in self.cells_in(IVec2::ZERO, IVec2::MAX).filter(|&cell| self.base.is_open(cell)) {
+            let area = self.area_of(cell);
+            Extent::add(&mut self.extents, area, cell);
+        }
     }
 
     pub(super) fn cell_size(&self) -> f32 {
@@ -126,8 +162,7 @@ impl Grid {
     #[inline]
     pub(super) fn is_walkable(&self, point: Vec2) -> bool {
         self.cells.is_open(self.cell_at(point))
-            || self.is_ground(point)
-                && !self.obstacles.iter().any(|obstacle| obstacle.contains(point))
+            || self.is_ground(point) && !self.obstacles.contains(point)
     }
 
     /// Calls `visit` with the low and high corners of each run of equal cells in a row, and with
@@ -171,17 +206,102 @@ impl Grid {
     #[inline]
     pub(super) fn graph(&self, radius: f32) -> &GridGraph {
         let cells_across = self.cells_across(radius);
-        self.graphs.get(cells_across, || {
+        self.graphs.get(cells_across.into(), || {
             GridGraph::new(&self.cells, cells_across as i32, self.cell_size, self.origin)
         })
     }
 
-    /// The contraction hierarchy, if it serves `query` and does not take too long to build.
+    /// The nodes at which a body joins `graph` at two places.
+    #[inline]
+    pub(super) fn nodes_of(
+        &self,
+        graph: &GridGraph,
+        walls: &Walls,
+        [start, end]: [Vec3; 2],
+    ) -> Option<[IVec2; 2]> {
+        let entry = |point: Vec2| match graph.node_at(point) {
+            own if graph.nodes().is_open(own) => Some(own),
+            _ => self.is_walkable(point).then(|| graph.entry(point, walls))?,
+        };
+        Some([entry(start.truncate())?, entry(end.truncate())?])
+    }
+
+    /// The tiles as `query` sees them.
+    #[inline]
+    pub(super) fn tiles<'a>(&'a self, query: &PathQuery<'a>) -> GridTiles<'a> {
+        let graph = self.graph(query.radius);
+        let tiles = GridTiles {
+            grid: self,
+            graph,
+            costs: query.costs.areas,
+            set: query.set,
+            landmarks: None,
+        };
+        let make = || {
+            let size = self.cells_across(query.radius) as i32;
+            let bare = self
+                .has_obstacles()
+                .then(|| GridGraph::new(&self.base, size, self.cell_size, self.origin));
+            Landmarks::new(&GridTiles { graph: bare.as_ref().unwrap_or(graph), ..tiles })
+        };
+        let key = tiles
+            .costs
+            .key()
+            .filter(|_| (MIN_LANDMARK_TILES..=MAX_PREPARED_TILES).contains(&graph.tiles.len()));
+        GridTiles {
+            landmarks: key.and_then(|key| graph.landmarks.get(key, make).as_ref()),
+            ..tiles
+        }
+    }
+
+    /// The extents of the areas that cost more than the cheapest.
+    #[inline]
+    fn costly<'a>(&'a self, costs: &'a AreaCosts) -> impl Iterator<Item = &'a Extent> {
+        let listed = self.extents.iter().zip(0..=Area::MAX);
+        listed
+            .filter(|&(extent, area)| extent.cells > 0 && costs.of(area) > costs.least())
+            .map(|(extent, _)| extent)
+    }
+
+    /// Whether a path of straight and diagonal legs keeps to the cheapest ground, and the work done.
+    pub(super) fn is_cheap_throughout(&self, path: &[IVec2], costs: &AreaCosts) -> (bool, i64) {
+        let mut work = 0;
+        let mut is_cheap = |leg: &[IVec2], Extent { low, high, .. }: Extent| {
+            let (step, steps) = ((leg[1] - leg[0]).signum(), (leg[1] - leg[0]).abs().max_element());
+            // One cell more, since a diagonal step may not pass forbidden ground.
+            let is_near = (leg[0].min(leg[1]) - 1).cmple(high).all()
+                && (leg[0].max(leg[1]) + 1).cmpge(low).all();
+            work += if is_near { i64::from(steps) / 2 } else { 0 };
+            let is_least = |cell: IVec2| costs.of(self.area_of(cell)) == costs.least();
+            !is_near
+                || is_least(leg[0])
+                    && (0..steps).all(|done| {
+                        [step, step * IVec2::X, step * IVec2::Y]
+                            .iter()
+                            .all(|&part| is_least(leg[0] + step * done + part))
+                    })
+        };
+        let is_cheap = costs.is_uniform()
+            || self.costly(costs).all(|&extent| path.windows(2).all(|leg| is_cheap(leg, extent)));
+        (is_cheap, work)
+    }
+
+    /// The contraction hierarchy, if it is likely to serve `query` and does not take too long to build. It knows of
+    /// no obstacles and costs, but its path is the best if it meets neither.
     #[inline]
     pub(super) fn hierarchy_for(&self, query: &PathQuery<'_>) -> Option<&Hierarchy> {
+        let is_mostly_plain = || {
+            let costly: usize = self.costly(query.costs.areas).map(|extent| extent.cells).sum();
+            let all: usize = self.extents.iter().map(|extent| extent.cells).sum();
+            (costly + CELLS_PER_OBSTACLE * self.obstacles.len()) as f32
+                <= MAX_SPOILT_SHARE * all as f32
+        };
         let serves = query.method == SearchMethod::Auto
-            && query.costs.is_uniform()
-            && self.cells_across(query.radius) == 1;
+            && query.costs.extra_cost.is_none()
+            && self.cells_across(query.radius) == 1
+            && (query.costs.is_uniform()
+                && (self.obstacles.is_empty() || query.post_process == PostProcess::Raw)
+                || self.extents.len() <= FEW_AREAS && is_mostly_plain());
         serves
             .then(|| {
                 self.hierarchy.get_or_init(|| Hierarchy::build(&self.base, MAX_HIERARCHY_WORK))
@@ -224,22 +344,29 @@ impl Grid {
     pub(super) fn paint(&mut self, region: &Region, area: Area) {
         let ((low, high), size) = (region.bounds(), self.cells.size());
         let cells = self.cells_in(self.cell_at(low), self.cell_at(high));
+        self.graphs = LazyMap::default();
         let areas = Arc::make_mut(&mut self.areas);
         areas.resize(size.element_product() as usize, 0);
         let centre = |cell: &IVec2| self.origin + (cell.as_vec2() + 0.5) * self.cell_size;
         for cell in cells.filter(|cell| region.contains(centre(cell))) {
-            areas[(cell.y * size.x + cell.x) as usize] = area;
+            let old = std::mem::replace(&mut areas[(cell.y * size.x + cell.x) as usize], area);
+            if self.base.is_open(cell) {
+                self.extents[usize::from(old)].cells -= 1;
+                Extent::add(&mut self.extents, area, cell);
+            }
         }
     }
 
-    pub(super) fn add_obstacle(&mut self, obstacle: &Arc<Region>) {
-        self.obstacles.push(obstacle.clone());
+    pub(super) fn add_obstacle(&mut self, number: u64, obstacle: &Arc<Region>) {
+        self.obstacles.insert(number, obstacle);
         self.refresh(obstacle.bounds());
     }
 
-    pub(super) fn remove_obstacle(&mut self, index: usize) {
-        let obstacle = self.obstacles.remove(index);
-        self.refresh(obstacle.bounds());
+    pub(super) fn remove_obstacle(&mut self, number: u64) {
+        self.obstacles
+            .remove(number)
+            .into_iter()
+            .for_each(|obstacle| self.refresh(obstacle.bounds()));
     }
 
     /// Recomputes which cells in a box are open.
@@ -251,10 +378,7 @@ impl Grid {
         let tolerance =
             (1e-3 + f64::from(high.abs().max(low.abs()).max_element()) * 2e-7 / cell_size).min(0.2);
         let (low, high) = (low - 2.0 * self.cell_size, high + 2.0 * self.cell_size);
-        let is_near = |other: &&Arc<Region>| {
-            other.bounds().0.cmple(high).all() && other.bounds().1.cmpge(low).all()
-        };
-        for piece in self.obstacles.iter().filter(is_near).flat_map(|obstacle| &obstacle.pieces) {
+        for piece in self.obstacles.in_box(low, high).flat_map(|obstacle| &obstacle.pieces) {
             let outline: Vec<DVec2> =
                 piece.iter().map(|&point| (point - origin) / cell_size).collect();
             let (bottom, top) = crate::math::geometry::bounds(outline.iter().copied());
@@ -273,6 +397,6 @@ impl Grid {
                 }
             }
         }
-        self.graphs.for_each(|graph| graph.update(&self.cells, first.y..=last.y));
+        self.graphs.for_each(&mut |graph| graph.update(&self.cells, first, last));
     }
 }

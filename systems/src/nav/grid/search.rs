@@ -72,14 +72,14 @@ impl GridGraph {
     }
 
     /// Calls `visit` with the index of each of [`STEPS`] that can be taken from `node`, and the
-    /// mean cost of the two areas. With `backward`, each step is walked toward the node.
+    /// mean cost of the two areas.
     #[inline(always)]
-    pub(super) fn visit_steps(
+    fn visit_steps(
         &self,
         grid: &Grid,
         costs: &Costs<'_>,
         node: IVec2,
-        backward: bool,
+
         mut visit: impl FnMut(usize, f32),
     ) {
         let cost_at = |node: IVec2| match self.nodes().is_open(node) {
@@ -88,14 +88,13 @@ impl GridGraph {
         };
         let (own, around) = (cost_at(node), STEPS.map(|step| cost_at(node + step)));
         for (index, &other) in around.iter().enumerate() {
-            let from = if backward { other } else { own };
             // Only an agent that is on forbidden ground may step onto more of it.
             let can_enter =
-                |cost: f32| cost >= 0.0 && (cost < f32::INFINITY || from == f32::INFINITY);
+                |cost: f32| cost >= 0.0 && (cost < f32::INFINITY || own == f32::INFINITY);
             let is_free = || {
                 index % 2 == 0 || can_enter(around[index - 1]) && can_enter(around[(index + 1) % 8])
             };
-            if can_enter(other) && can_enter(own) && is_free() {
+            if can_enter(other) && is_free() {
                 visit(index, crate::math::min(0.5 * (own + other), Costs::FORBIDDEN));
             }
         }
@@ -153,7 +152,7 @@ impl Graph for GridSearch<'_> {
                 .jump_points(graph.node(visit.parent_state));
         }
         frontier.charge(4);
-        graph.visit_steps(grid, &costs, here, false, |index, cost| {
+        graph.visit_steps(grid, &costs, here, |index, cost| {
             let next = here + STEPS[index];
             if !frontier.is_closed(graph.state(next)) {
                 let extra_cost =

@@ -3,10 +3,11 @@
 
 use glam::{DVec2, Vec3};
 
-use super::funnel::{PathVertex, side_of_wall};
+use super::funnel::PathVertex;
 use super::index::Line;
 use super::poly_mesh::{Location, PolyMesh};
-use crate::math::geometry::segments_within;
+use super::sheets::Shape;
+use crate::math::InstructionSet;
 
 /// An arc is walked in straight pieces that turn by at most 45 degrees.
 const COSINE_PER_PIECE: f64 = 0.7;
@@ -65,12 +66,13 @@ impl CornerOffset {
     /// done.
     pub(in crate::nav) fn offset_path(
         &mut self,
-        poly_mesh: &PolyMesh,
+        (poly_mesh, set): (&PolyMesh, InstructionSet),
         vertices: &[PathVertex],
         radius: f64,
         mut emit: impl FnMut(Vec3),
     ) -> i64 {
-        let work = self.collect_circles(poly_mesh, vertices, radius) + self.fit_tangents(radius);
+        let work =
+            self.collect_circles((poly_mesh, set), vertices, radius) + self.fit_tangents(radius);
         for three in self.touched.windows(3) {
             let [normal_in, normal_out] =
                 [0, 1].map(|at| Tangent::between(&three[at], &three[at + 1]).normal);
@@ -84,7 +86,7 @@ impl CornerOffset {
 
     fn collect_circles(
         &mut self,
-        poly_mesh: &PolyMesh,
+        (poly_mesh, set): (&PolyMesh, InstructionSet),
         vertices: &[PathVertex],
         radius: f64,
     ) -> i64 {
@@ -116,20 +118,34 @@ impl CornerOffset {
             let (line, length) = (Line::from_to(ends[0], ends[1]), ends[0].distance(ends[1]));
             let overhang = |vertex: &PathVertex| if vertex.side == 0.0 { radius } else { 0.0 };
             let beside = -overhang(&pair[0])..=length + overhang(&pair[1]);
-            let crosses = |portal| segments_within(portal, ends, 2.0 * radius);
-            let reached = poly_mesh.flood(pair[0].location.polygon, crosses, |polygon, wall| {
-                for (at, point) in wall.into_iter().enumerate() {
-                    if line.left(point).abs() < 2.0 * radius
-                        && beside.contains(&line.ahead(point))
-                        && !ends.contains(&point)
-                    {
-                        let (location, side) =
-                            (Location { polygon, point }, side_of_wall(&line, wall, at));
-                        self.nearby.push(Circle { location, side, radius, legs: (leg, leg) });
+            let sides = [
+                line,
+                Line { through: ends[1], along: line.along.perp() },
+                Line { along: -line.along, ..line },
+                Line { along: -line.along.perp(), ..line },
+            ];
+            let shape = &Shape { sides, margin: 2.0 * radius };
+            work += poly_mesh.visit_walls_in(
+                set,
+                (pair[0].location.polygon, shape),
+                |_| true,
+                |polygon, wall| {
+                    for (at, point) in wall.into_iter().enumerate() {
+                        if line.left(point).abs() < 2.0 * radius
+                            && beside.contains(&line.ahead(point))
+                            && ends
+                                .iter()
+                                .all(|end| end.distance_squared(point) > poly_mesh.nudge().powi(2))
+                        {
+                            let (location, side) = (
+                                Location { polygon, point },
+                                poly_mesh.side_of_wall(&(line, length), wall, at),
+                            );
+                            self.nearby.push(Circle { location, side, radius, legs: (leg, leg) });
+                        }
                     }
-                }
-            });
-            work += 10 * reached.len() as i64;
+                },
+            );
         }
         work
     }

@@ -3,7 +3,7 @@
 use glam::DVec2;
 
 use super::EPSILON;
-use super::index::Line;
+use super::index::{Line, PolygonIndex};
 use super::poly_mesh::{Location, PolyMesh};
 use crate::math::geometry::{bounds, edges, overlap};
 use crate::nav::polygons::{Corner, WALL};
@@ -40,7 +40,7 @@ impl PolyMesh {
         ring.rotate_left(leftmost);
         let first = ring.iter().position(|corner| side(corner) < 0)? - 1;
         let last = ring.iter().rposition(|corner| side(corner) < 0)? + 1;
-        let other = self.polygons.len();
+        let other = self.polygons.new_polygon();
         let seam = |corner: Corner, neighbour| Corner { neighbour, width: f32::INFINITY, ..corner };
         let right = [&ring[first..last], &[seam(ring[last], polygon)]].concat();
         let left = [&ring[..first], &[seam(ring[first], other)], &ring[last..]].concat();
@@ -51,18 +51,21 @@ impl PolyMesh {
                 self.polygons.corners_mut(neighbour)[twin].neighbour = other;
             }
         }
-        self.polygons.replace(polygon, &left);
         self.polygons.replace(other, &right);
-        self.areas.push(self.areas[polygon as usize]);
-        self.sources.push(self.sources[polygon as usize]);
-        self.index.split(polygon, line);
+        self.polygons.replace(polygon, &left);
+        self.areas.resize(self.polygons.len() as usize, 0);
+        self.sources.resize(self.polygons.len() as usize, 0);
+        self.members.resize(self.polygons.len() as usize, Default::default());
+        self.members[other as usize] = self.members[polygon as usize];
+        self.areas[other as usize] = self.areas[polygon as usize];
+        self.sources[other as usize] = self.sources[polygon as usize];
+        self.index.split(polygon, other, line);
         Some(other)
     }
 
     /// Cuts along a convex `outline`, and returns the polygons inside it whose ground is within
     /// `heights`.
     pub(super) fn cut_inside(&mut self, outline: &[DVec2], heights: [f32; 2]) -> Vec<u32> {
-        self.connectivity.take();
         let (low, high) = bounds(outline.iter().copied());
         let mut inside = self.index.in_box(low, high);
         inside.retain(|&polygon| {
@@ -106,22 +109,21 @@ impl PolyMesh {
         }
     }
 
-    /// Halves polygons until none is wider or longer than `size`.
-    pub(super) fn subdivide(&mut self, size: f64) {
-        self.connectivity.take();
+    /// Cuts the polygons along the lines of a grid that passes through `origin`, and starts their index anew.
+    pub(super) fn dice(&mut self, origin: DVec2, side: f64) {
         let mut polygon = 0;
         while polygon < self.polygons.len() {
             let (low, high) =
                 bounds(self.polygons.corners(polygon).iter().map(|corner| corner.point));
-            let extent = high - low;
-            // Cuts lie on a regular grid, so that the cuts of neighbours meet.
-            let through = ((low + high) / (2.0 * size)).round() * size;
-            let along = if extent.x > extent.y { DVec2::Y } else { DVec2::X };
-            if extent.max_element() <= 1.01 * size
-                || self.split(polygon, Line { through, along }).is_none()
-            {
+            let [first, last] = [low + 2.0 * EPSILON, high - 2.0 * EPSILON]
+                .map(|end| ((end - origin) / side).floor());
+            let (spans, through) =
+                (last - first, origin + ((first + last + 1.0) / 2.0).floor() * side);
+            let along = if spans.x > spans.y { DVec2::Y } else { DVec2::X };
+            if spans.max_element() < 1.0 || self.split(polygon, Line { through, along }).is_none() {
                 polygon += 1;
             }
         }
+        self.index = PolygonIndex::new(&self.polygons);
     }
 }

@@ -5,7 +5,8 @@ use glam::DVec2;
 use super::EPSILON;
 use super::index::Line;
 use super::poly_mesh::{Location, PolyMesh};
-use crate::math::geometry::clip;
+use super::sheets::Shape;
+use crate::math::InstructionSet;
 use crate::nav::polygons::Corner;
 
 /// The start of a straightened path, a corner that the path bends round, or its end.
@@ -23,15 +24,37 @@ impl PathVertex {
     }
 }
 
-/// Which side of `line` a wall's end `at` is on: 1 for the left. If the end lies on the line, the
-/// rest of the wall decides, and failing that the side on which the wall has no ground.
-pub(super) fn side_of_wall(line: &Line, wall: [DVec2; 2], at: usize) -> f64 {
-    let sides = [line.left(wall[at]), line.left(wall[1 - at])];
-    let off_the_line = sides.into_iter().find(|side| side.abs() > 10.0 * EPSILON);
-    off_the_line.unwrap_or_else(|| -line.along.dot(wall[1] - wall[0])).signum()
-}
+/// A wall runs along a leg if the sine of their angle is below this.
+const PARALLEL: f64 = 0.01;
 
 impl PolyMesh {
+    /// Which side of a leg, given by its line and length, a wall's end `at` is on: 1 for the left. If the leg grazes
+    /// that end, the rest of the wall decides, or for a wall along the leg the side on which it has no ground.
+    #[inline]
+    pub(super) fn side_of_wall(
+        &self,
+        (line, length): &(Line, f64),
+        wall: [DVec2; 2],
+        at: usize,
+    ) -> f64 {
+        let (left, rest) = (line.left(wall[at]), wall[1 - at] - wall[at]);
+        // The index looks from nodes that are nudged, so its legs may cut a corner by as much.
+        let slack = 1.5 * self.nudge();
+        let is_beside = || (0.0..*length).contains(&line.ahead(wall[at]));
+        if left.abs() > slack || left.abs() > 10.0 * EPSILON && !is_beside() {
+            return left.signum();
+        }
+        match line.left(wall[1 - at]) {
+            _ if line.along.perp_dot(rest).powi(2)
+                < PARALLEL * PARALLEL * rest.length_squared() =>
+            {
+                -line.along.dot(wall[1] - wall[0]).signum()
+            }
+            far if far.abs() > slack => far.signum(),
+            far => (left + far).signum(),
+        }
+    }
+
     /// The right and left ends of the portal from `polygon` into `next`.
     #[inline]
     fn portal(&self, polygon: u32, next: u32, width: f32) -> Option<[&Corner; 2]> {
@@ -110,11 +133,12 @@ impl PolyMesh {
     }
 
     /// Removes the path's turns at vertices that are on no wall, such as the corners of tiles, so
-    /// that the path does not depend on how the ground was meshed. Returns the work done.
+    /// that the path does not depend on how the ground was meshed. The path moves only over the polygons that it `admits`. Returns the work done.
     pub(in crate::nav) fn tighten(
         &self,
         vertices: &mut Vec<PathVertex>,
         blockers: &mut Vec<PathVertex>,
+        (set, admits): (InstructionSet, &impl Fn(u32) -> bool),
     ) -> i64 {
         let (mut at, mut work) = (1, 0);
         // Every round shortens the path. The bound guards against rounding, and leaves a valid
@@ -129,8 +153,12 @@ impl PolyMesh {
             }
             blockers.clear();
             if turn.abs() > 1e-12 {
-                work +=
-                    self.list_blockers([a, b, c], vertex.location.polygon, turn.signum(), blockers);
+                work += self.list_blockers(
+                    [a, b, c],
+                    (vertex.location.polygon, set, admits),
+                    turn.signum(),
+                    blockers,
+                );
             }
             // Replace the vertex by the convex hull of the blockers, from one neighbour to the
             // other.
@@ -149,28 +177,32 @@ impl PolyMesh {
     fn list_blockers(
         &self,
         [a, b, c]: [DVec2; 3],
-        seed: u32,
+        (seed, set, admits): (u32, InstructionSet, &impl Fn(u32) -> bool),
         side: f64,
         found: &mut Vec<PathVertex>,
     ) -> i64 {
         let triangle = [(a, b), (b, c), (c, a)].map(|(from, to)| Line::from_to(from, to));
-        let inside = |part, line: &Line| clip(part, |point| side * line.left(point) + EPSILON);
-        let crosses = |portal| triangle.iter().try_fold(portal, inside).is_some();
-        let reached = self.flood(seed, crosses, |polygon, wall| {
-            for (at, point) in wall.into_iter().enumerate() {
-                if triangle[..2].iter().all(|line| side_of_wall(line, wall, at) == side)
-                    && side * triangle[2].left(point) > EPSILON
-                    && point != b
-                {
-                    found.push(PathVertex {
-                        location: Location { polygon, point },
-                        side,
-                        on_wall: true,
-                    });
+        let legs = [(triangle[0], a.distance(b)), (triangle[1], b.distance(c))];
+        let sides = triangle.map(|line| Line { along: line.along * side, ..line });
+        self.visit_walls_in(
+            set,
+            (seed, &Shape { sides, margin: EPSILON }),
+            admits,
+            |polygon, wall| {
+                for (at, point) in wall.into_iter().enumerate() {
+                    if legs.iter().all(|leg| self.side_of_wall(leg, wall, at) == side)
+                        && side * triangle[2].left(point) > EPSILON
+                        && point != b
+                    {
+                        found.push(PathVertex {
+                            location: Location { polygon, point },
+                            side,
+                            on_wall: true,
+                        });
+                    }
                 }
-            }
-        });
-        10 * reached.len() as i64
+            },
+        )
     }
 }
 

@@ -48,10 +48,11 @@ impl PolyMesh {
         convex_corners
     }
 
-    /// Cuts along each gap that begins on one of `polygons` and is narrower than the mesh's limit.
-    pub(super) fn measure_gaps(&mut self, polygons: Vec<u32>) {
-        self.connectivity.take();
-        let convex_corners = self.convex_corners(polygons);
+    /// Cuts along each gap that begins on one of `polygons`, within a box, and is narrower than the mesh's limit.
+    pub(super) fn measure_gaps(&mut self, polygons: Vec<u32>, (low, high): (DVec2, DVec2)) {
+        let mut convex_corners = self.convex_corners(polygons);
+        convex_corners
+            .retain(|corner| corner.location.point.clamp(low, high) == corner.location.point);
         let gaps = convex_corners.iter().flat_map(|corner| {
             self.gaps_from(corner).into_iter().map(|end| (corner.location, end))
         });
@@ -121,9 +122,10 @@ impl PolyMesh {
                 let ends = [corner.point, next.point];
                 if ends.iter().all(|&end| line.left(end).abs() <= EPSILON)
                     && is_in_gap(ends)
+                    && corner.width > length as f32
                     && let Some(twin) = self.polygons.twin(polygon, edge)
                 {
-                    let width = corner.width.min(length as f32);
+                    let width = length as f32;
                     self.polygons.corners_mut(polygon)[edge].width = width;
                     self.polygons.corners_mut(corner.neighbour)[twin].width = width;
                 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::{DVec2, IVec2};
+use serde::{Deserialize, Serialize};
 
 use super::EPSILON;
 use crate::math::geometry::{bounds, x_range};
@@ -14,7 +15,7 @@ const SPLIT: u32 = 1 << 31;
 const MARGIN: f64 = 0.02;
 
 /// A uniform grid that lists the polygons as they were before any split.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 struct Cells {
     origin: DVec2,
     per_metre: f64,
@@ -24,7 +25,7 @@ struct Cells {
 }
 
 /// A directed line.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Line {
     pub(super) through: DVec2,
     /// The unit direction.
@@ -51,8 +52,9 @@ impl Line {
 
 /// A uniform grid of the original polygons, and under each polygon a BSP tree of the lines that
 /// have split it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct PolygonIndex {
+    #[serde(skip)]
     cells: Arc<Cells>,
     /// The nodes of the trees, roots first. Each is a polygon, or [`SPLIT`] and an index into
     /// `splits`.
@@ -60,6 +62,8 @@ pub(super) struct PolygonIndex {
     /// Each split's line and its left branch. The right branch follows the left.
     splits: Vec<(Line, u32)>,
     branch_of_polygon: Vec<u32>,
+    /// The splits that are free for reuse, with their branches.
+    spare_splits: Vec<u32>,
 }
 
 impl Cells {
@@ -113,7 +117,49 @@ impl PolygonIndex {
     pub(super) fn new(polygons: &Polygons) -> Self {
         let numbers: Vec<u32> = (0..polygons.len()).collect();
         let cells = Arc::new(Cells::new(polygons));
-        Self { cells, branches: numbers.clone(), splits: Vec::new(), branch_of_polygon: numbers }
+
+        Self {
+            cells,
+            branches: numbers.clone(),
+            splits: Vec::new(),
+            branch_of_polygon: numbers,
+            spare_splits: Vec::new(),
+        }
+    }
+
+    /// Takes on the splits of `saved`, which was an index of the same roots.
+    pub(super) fn adopt(&mut self, saved: Self) {
+        *self = Self { cells: Arc::clone(&self.cells), ..saved };
+    }
+
+    /// The polygons that `root` has been cut into. Removed ones are included.
+    pub(super) fn pieces_of(&self, root: u32) -> Vec<u32> {
+        let mut pieces = Vec::new();
+        self.visit_tree(
+            self.branches[root as usize],
+            DVec2::ZERO,
+            DVec2::splat(1e30),
+            &mut |piece| pieces.push(piece),
+        );
+        pieces
+    }
+
+    /// Forgets the splits of `root`, and returns the pieces that they made.
+    pub(super) fn merge(&mut self, root: u32) -> Vec<u32> {
+        let (mut pieces, mut stack) =
+            (Vec::new(), vec![std::mem::replace(&mut self.branches[root as usize], root)]);
+        while let Some(branch) = stack.pop() {
+            if branch & SPLIT == 0 {
+                pieces.push(branch);
+                continue;
+            }
+            self.spare_splits.push(branch & !SPLIT);
+            stack.extend_from_slice(
+                &self.branches[self.splits[(branch & !SPLIT) as usize].1 as usize..][..2],
+            );
+        }
+        self.branch_of_polygon[root as usize] = root;
+        pieces
     }
 
     /// The width of a cell in metres: about half the width of a usual polygon.
@@ -121,15 +167,21 @@ impl PolygonIndex {
         1.0 / self.cells.per_metre
     }
 
-    /// Records that `polygon` has kept its part to the left of `line`, and that the newest polygon
-    /// is the rest.
-    pub(super) fn split(&mut self, polygon: u32, line: Line) {
-        let (left, right) = (self.branches.len() as u32, self.branch_of_polygon.len() as u32);
-        let branch = std::mem::replace(&mut self.branch_of_polygon[polygon as usize], left);
-        self.branches[branch as usize] = SPLIT | self.splits.len() as u32;
-        self.splits.push((line, left));
-        self.branches.extend([polygon, right]);
-        self.branch_of_polygon.push(left + 1);
+    /// Records that `polygon` has kept its part to the left of `line`, and that `other` is the rest.
+    pub(super) fn split(&mut self, polygon: u32, other: u32, line: Line) {
+        let split = self.spare_splits.pop().unwrap_or_else(|| {
+            self.splits.push((line, self.branches.len() as u32));
+            self.branches.extend([0, 0]);
+            self.splits.len() as u32 - 1
+        });
+        let (branch, left) =
+            (self.branch_of_polygon[polygon as usize], self.splits[split as usize].1);
+        (self.splits[split as usize].0, self.branches[branch as usize]) = (line, SPLIT | split);
+        self.branch_of_polygon.resize(self.branch_of_polygon.len().max(other as usize + 1), 0);
+        for (piece, branch) in [(polygon, left), (other, left + 1)] {
+            (self.branches[branch as usize], self.branch_of_polygon[piece as usize]) =
+                (piece, branch);
+        }
     }
 
     /// Visits every polygon that holds `point`, and a few more, until `visit` gives false.

@@ -1,52 +1,57 @@
-//! Which polygons connect, for bodies of every width at once.
+//! Which parts of tiles connect, for bodies of every width at once.
 //!
-//! Polygons are joined across their edges, widest first, in a union-find forest that is never
-//! flattened. Each step up a tree is thus no wider than the step before, and a body's island is the
-//! highest ancestor that the body is narrow enough to reach.
+//! Parts are joined, widest first, in a union-find forest that is never flattened. Each step up a tree is thus no
+//! wider than the step before, and a body's island is the highest ancestor that the body is narrow enough to reach.
 
-use crate::nav::polygons::{Polygons, WALL};
+use super::tiles::{Membership, Tile};
 
 #[derive(Clone, Debug)]
 pub(super) struct Islands {
-    /// For each polygon, its parent and the width at which the two were joined.
+    /// For each tile, the number of its first part.
+    first_parts: Vec<u32>,
+    /// For each part, its parent and the width at which the two were joined.
     joins: Vec<(u32, f32)>,
     /// For each root, the area of its tree in m².
     surface_areas: Vec<f32>,
-    /// Every finite width, narrowest first.
-    widths: Vec<f32>,
 }
 
 impl Islands {
     /// Each of `bridges` is a width and two more polygons to join for bodies up to that width.
-    pub(super) fn new(polygons: &Polygons, bridges: impl Iterator<Item = (f32, u32, u32)>) -> Self {
-        let mut islands = Self {
-            joins: (0..polygons.len()).map(|polygon| (polygon, -1.0)).collect(),
-            surface_areas: (0..polygons.len())
-                .map(|polygon| polygons.area(polygon) as f32)
-                .collect(),
-            widths: Vec::new(),
-        };
-        let portals = (0..polygons.len()).flat_map(|polygon| {
-            let onward = polygons.corners(polygon).iter();
-            let onward =
-                onward.filter(move |corner| corner.neighbour != WALL && corner.neighbour > polygon);
-            onward.map(move |corner| (corner.width, polygon, corner.neighbour))
+    pub(super) fn new(
+        tiles: &[Tile],
+        bridges: impl Iterator<Item = (f32, [Membership; 2])>,
+    ) -> Self {
+        let (mut first_parts, mut surface_areas) = (Vec::with_capacity(tiles.len()), Vec::new());
+        for tile in tiles {
+            first_parts.push(surface_areas.len() as u32);
+            surface_areas.extend_from_slice(&tile.part_sizes);
+        }
+        let count = surface_areas.len();
+        let joins = (0..count as u32).map(|part| (part, -1.0)).collect();
+        let mut islands = Self { first_parts: Vec::new(), joins, surface_areas };
+        let number = |tile: u32, part: u32| first_parts[tile as usize] + part;
+        let edges = tiles.iter().zip(0..).flat_map(|(own, tile)| {
+            own.joins.iter().map(move |join| {
+                (join.width, [number(tile, join.own_part), number(join.tile, join.part)])
+            })
         });
-        let (mut sizes, mut narrow) = (vec![1; polygons.len() as usize], Vec::new());
-        for (width, a, b) in portals.chain(bridges) {
+        let bridges =
+            bridges.map(|(width, ends)| (width, ends.map(|end| number(end.tile, end.part))));
+        let (mut sizes, mut narrow) = (vec![1; count], Vec::new());
+        for (width, parts) in edges.chain(bridges) {
             match width {
-                f32::INFINITY => islands.join(width, a, b, &mut sizes),
-                _ => narrow.push((width, a, b)),
+                f32::INFINITY => islands.join(width, parts, &mut sizes),
+                _ => narrow.push((width, parts)),
             }
         }
-        narrow.sort_by(|a, b| a.0.total_cmp(&b.0));
-        narrow.iter().rev().for_each(|&(width, a, b)| islands.join(width, a, b, &mut sizes));
-        islands.widths = narrow.iter().map(|gap| gap.0).collect();
-        islands
+        narrow.retain(|&(_, [a, b])| islands.root(a, 0.0) != islands.root(b, 0.0));
+        narrow.sort_by(|a, b| b.0.total_cmp(&a.0));
+        narrow.into_iter().for_each(|(width, parts)| islands.join(width, parts, &mut sizes));
+        Self { first_parts, ..islands }
     }
 
-    fn join(&mut self, width: f32, a: u32, b: u32, sizes: &mut [u32]) {
-        let (a, b) = (self.label(a, 0.0) as usize, self.label(b, 0.0) as usize);
+    fn join(&mut self, width: f32, parts: [u32; 2], sizes: &mut [u32]) {
+        let [a, b] = parts.map(|part| self.root(part, 0.0) as usize);
         if a != b {
             let (small, large) = if sizes[a] < sizes[b] { (a, b) } else { (b, a) };
             self.joins[small] = (large as u32, width);
@@ -56,19 +61,20 @@ impl Islands {
     }
 
     #[inline]
-    pub(super) fn label(&self, mut polygon: u32, width: f32) -> u32 {
-        while self.joins[polygon as usize].1 >= width {
-            polygon = self.joins[polygon as usize].0;
+    fn root(&self, mut part: u32, width: f32) -> u32 {
+        while self.joins[part as usize].1 >= width {
+            part = self.joins[part as usize].0;
         }
-        polygon
+        part
+    }
+
+    #[inline]
+    pub(super) fn label(&self, polygon: Membership, width: f32) -> u32 {
+        self.root(self.first_parts[polygon.tile as usize] + polygon.part, width)
     }
 
     /// The area in m² that a point can reach from `polygon`.
-    pub(super) fn surface_area(&self, polygon: u32) -> f32 {
+    pub(super) fn surface_area(&self, polygon: Membership) -> f32 {
         self.surface_areas[self.label(polygon, 0.0) as usize]
-    }
-
-    pub(super) fn class(&self, width: f32) -> u32 {
-        self.widths.partition_point(|&gap| gap < width) as u32
     }
 }

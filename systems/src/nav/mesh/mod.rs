@@ -1,17 +1,25 @@
 //! Navigation meshes: convex polygons with areas, heights, off-mesh links and obstacles.
 
+mod carve;
 mod corner_offset;
 mod cut;
 mod dead_ends;
 mod detail_mesh;
+mod face;
 mod funnel;
 mod gaps;
 mod index;
+mod indexed;
 mod islands;
 mod lattice;
 mod path;
 mod poly_mesh;
+mod refraction;
 mod search;
+mod sheets;
+mod tile_graph;
+mod tile_nodes;
+mod tiles;
 mod traversal;
 
 use std::sync::{Arc, OnceLock};
@@ -19,14 +27,18 @@ use std::sync::{Arc, OnceLock};
 use glam::{DVec2, Vec2, Vec3};
 
 pub use detail_mesh::DetailMesh;
+pub(super) use indexed::{MeshTiles, NodePath};
 pub use lattice::Lattice;
-pub(super) use path::{StraightenOptions, Straightener};
-pub(super) use poly_mesh::{Location, PolyMesh};
+pub(super) use path::Straightener;
+pub(super) use poly_mesh::{Cuts, Location, PolyMesh};
 pub(super) use search::{Destination, MeshGraph, UniformMeshGraph};
 
+use super::index::{Landmarks, MAX_PREPARED_TILES, MIN_LANDMARK_TILES};
 use super::polygons::{Polygons, WALL};
-use super::{Area, Region};
+use super::region_index::RegionIndex;
+use super::{Area, PathQuery, Region};
 use crate::math::geometry::{bounds, edges};
+use crate::math::set_bits;
 
 /// Metres within which a point counts as lying on a line.
 const EPSILON: f64 = 1e-6;
@@ -41,14 +53,11 @@ const MIN_CLEARANCE: f32 = 0.03;
 /// A body passes a gap that is this share of its width, so that rounding cannot shut an exact fit.
 const FIT_RATIO: f32 = 0.998;
 
-/// The number of newest obstacles that are left out of the cached meshes with old obstacles.
-const RECENT_OBSTACLES: usize = 16;
-
 /// A short list of polygons, which is usually on the stack.
 type PolygonList = smallvec::SmallVec<[u32; 32]>;
 /// A mesh for each of [`TIER_WIDTHS`], first whole and then subdivided. Each is cut when it is
 /// first needed.
-type PolyMeshes = [[OnceLock<Box<PolyMesh>>; TIER_WIDTHS.len()]; 2];
+type PolyMeshes = [OnceLock<Box<PolyMesh>>; 2 * TIER_WIDTHS.len()];
 
 /// A one-way connection between two points of a mesh that does not go over its ground, such as a
 /// jump or a ladder.
@@ -74,14 +83,14 @@ pub struct OffMeshLink {
 #[derive(Clone, Debug)]
 pub struct NavMesh {
     original: Arc<PolyMesh>,
-    /// The cut meshes without obstacles. `carved` has them with all obstacles.
+    /// The original cut along the borders of tiles, and that subdivided.
+    diced: Arc<[OnceLock<PolyMesh>; 2]>,
+    /// Those with their gaps measured. `carved` has them with the obstacles, once there has been one.
     base: Arc<PolyMeshes>,
-    carved: PolyMeshes,
-    /// The cut meshes with only the oldest obstacles, so that those need not be carved again
-    /// whenever a door opens.
-    with_old_obstacles: Arc<PolyMeshes>,
-    old_obstacle_count: usize,
-    obstacles: Vec<Arc<Region>>,
+    carved: Option<Box<PolyMeshes>>,
+    /// A bit for each carved mesh that edits mend. They drop the others.
+    kept: u16,
+    obstacles: RegionIndex,
     bounds: (Vec3, Vec3),
     /// Whether the original polygons are the cells of a lattice.
     is_lattice: bool,
@@ -121,7 +130,8 @@ impl NavMesh {
         Self::of_poly_mesh(PolyMesh::new(polygons, areas, detail), false)
     }
 
-    fn of_poly_mesh(poly_mesh: PolyMesh, is_lattice: bool) -> Self {
+    fn of_poly_mesh(mut poly_mesh: PolyMesh, is_lattice: bool) -> Self {
+        poly_mesh.lay_out(poly_mesh.layout.tiling);
         let corners =
             (0..poly_mesh.polygons.len()).flat_map(|polygon| poly_mesh.polygons.corners(polygon));
         let (low, high) = bounds(corners.map(|corner| corner.point));
@@ -129,10 +139,10 @@ impl NavMesh {
         Self {
             original: Arc::new(poly_mesh),
             base: Arc::default(),
-            carved: PolyMeshes::default(),
-            with_old_obstacles: Arc::default(),
-            old_obstacle_count: 0,
-            obstacles: Vec::new(),
+            diced: Arc::default(),
+            carved: None,
+            kept: 0,
+            obstacles: RegionIndex::new(low.as_vec2(), high.as_vec2()),
             bounds: (low.as_vec2().extend(bottom), high.as_vec2().extend(top)),
             is_lattice,
             painting: None,
@@ -178,7 +188,7 @@ impl NavMesh {
         2.0 * FIT_RATIO * self.clearance(radius)
     }
 
-    /// The mesh with its obstacles carved out, and no other cuts.
+    /// The mesh with its obstacles carved out, and no gaps measured.
     #[inline]
     pub(super) fn current(&self) -> &PolyMesh {
         if self.obstacles.is_empty() { &self.original } else { self.poly_mesh(0.0, false) }
@@ -202,47 +212,93 @@ impl NavMesh {
     /// that a path can bend toward cheap ground and away from costly ground.
     #[inline]
     pub(super) fn poly_mesh(&self, width: f32, subdivided: bool) -> &PolyMesh {
-        let (kind, tier) = (usize::from(subdivided), Self::tier(width));
-        let base = match (kind, tier) {
-            (0, 0) => &*self.original,
-            _ => self.base[kind][tier].get_or_init(|| self.cut(TIER_WIDTHS[tier], subdivided)),
-        };
-        if self.obstacles.is_empty() {
-            return base;
-        }
-        let with = |poly_mesh: &PolyMesh, obstacles: &[Arc<Region>]| {
-            let mut poly_mesh = Box::new(poly_mesh.clone());
-            obstacles.iter().for_each(|obstacle| carve(&mut poly_mesh, obstacle));
+        self.variant(Self::variant_for(width, subdivided))
+    }
+
+    /// The index among the cut meshes of the one that [`Self::poly_mesh`] gives.
+    #[inline]
+    pub(super) fn variant_for(width: f32, subdivided: bool) -> usize {
+        usize::from(subdivided) * TIER_WIDTHS.len() + Self::tier(width)
+    }
+
+    #[inline]
+    fn variant(&self, variant: usize) -> &PolyMesh {
+        let Some(carved) = &self.carved else { return self.without_obstacles(variant) };
+        carved[variant].get_or_init(|| {
+            let mut poly_mesh = Box::new(self.without_obstacles(variant).clone());
+            self.obstacles.iter().for_each(|obstacle| poly_mesh.carve(obstacle));
+            poly_mesh.survey_changes();
             poly_mesh
-        };
-        self.carved[kind][tier].get_or_init(|| {
-            match self.obstacles.split_at(self.old_obstacle_count) {
-                ([], newer) => with(base, newer),
-                (older, newer) => with(
-                    self.with_old_obstacles[kind][tier].get_or_init(|| with(base, older)),
-                    newer,
-                ),
-            }
         })
     }
 
-    fn cut(&self, max_gap_width: f64, subdivided: bool) -> Box<PolyMesh> {
-        let mut poly_mesh = Box::new(PolyMesh { max_gap_width, ..(*self.original).clone() });
-        if max_gap_width > 0.0 {
-            poly_mesh.measure_gaps((0..poly_mesh.polygons.len()).collect());
+    #[inline]
+    fn without_obstacles(&self, variant: usize) -> &PolyMesh {
+        self.base[variant].get_or_init(|| {
+            let mut poly_mesh = Box::new(self.diced(variant).clone());
+            (poly_mesh.max_gap_width, poly_mesh.landmarks) =
+                (TIER_WIDTHS[variant % TIER_WIDTHS.len()], Arc::default());
+            if poly_mesh.max_gap_width > 0.0 {
+                poly_mesh.measure_gaps(
+                    (0..poly_mesh.polygons.len()).collect(),
+                    (DVec2::MIN, DVec2::MAX),
+                );
+            }
+            poly_mesh.survey_all();
+            poly_mesh
+        })
+    }
+
+    fn diced(&self, variant: usize) -> &PolyMesh {
+        let is_subdivided = variant >= TIER_WIDTHS.len();
+        self.diced[usize::from(is_subdivided)].get_or_init(|| {
+            let (mut poly_mesh, tiling) = ((*self.original).clone(), self.original.choose_tiling());
+            let most = SUBDIVISION.0.max(
+                f64::from((self.bounds.1 - self.bounds.0).truncate().max_element()) * SUBDIVISION.1,
+            );
+            poly_mesh.dice(
+                tiling.origin,
+                if is_subdivided { tiling.side / (tiling.side / most).ceil() } else { tiling.side },
+            );
+            poly_mesh.lay_out(tiling);
+            poly_mesh
+        })
+    }
+
+    /// The tiles as `query` sees them.
+    #[inline]
+    pub(super) fn tiles<'a>(&'a self, query: &PathQuery<'a>) -> MeshTiles<'a> {
+        let width = self.width(query.radius);
+        let poly_mesh = self.poly_mesh(width, false);
+        let tiles = MeshTiles {
+            poly_mesh,
+            width,
+            costs: query.costs.areas,
+            set: query.set,
+            landmarks: None,
+        };
+        // A point's costs are a lower bound for any body's. Links may make costs differ by direction.
+        let make = || {
+            Landmarks::new(&MeshTiles {
+                poly_mesh: self.without_obstacles(Self::tier(width)),
+                width: 0.0,
+                ..tiles
+            })
+        };
+        let key = tiles.costs.key().filter(|_| {
+            self.links().is_empty()
+                && (MIN_LANDMARK_TILES..=MAX_PREPARED_TILES).contains(&poly_mesh.tiles.len())
+        });
+        MeshTiles {
+            landmarks: key.and_then(|key| poly_mesh.landmarks.get(key, make).as_ref()),
+            ..tiles
         }
-        if subdivided {
-            let side = (self.bounds.1 - self.bounds.0).truncate().max_element();
-            poly_mesh.subdivide(SUBDIVISION.0.max(f64::from(side) * SUBDIVISION.1));
-        }
-        poly_mesh
     }
 
     fn edit_original(&mut self) -> &mut PolyMesh {
-        (self.base, self.with_old_obstacles, self.carved) = Default::default();
-        let poly_mesh = Arc::make_mut(&mut self.original);
-        poly_mesh.connectivity.take();
-        poly_mesh
+        (self.diced, self.base) = Default::default();
+        self.carved.iter_mut().for_each(|carved| **carved = PolyMeshes::default());
+        Arc::make_mut(&mut self.original)
     }
 
     pub(super) fn geometry(&self) -> MeshGeometry<'_> {
@@ -278,43 +334,71 @@ impl NavMesh {
                 .collect()
         };
         inside.into_iter().for_each(|polygon| poly_mesh.areas[polygon as usize] = area);
+        // The pieces stay in the parts that they were cut from, and no more is asked of the original.
+        poly_mesh.polygons.take_changed();
     }
 
     pub(super) fn add_link(&mut self, link: OffMeshLink) {
-        Arc::make_mut(&mut self.edit_original().links).push(link);
+        let original = self.edit_original();
+        Arc::make_mut(&mut original.links).push(link);
+        original.obstacles_on_links.push(0);
+        original.forget_connectivity();
     }
 
-    pub(super) fn add_obstacle(&mut self, obstacle: &Arc<Region>) {
-        self.obstacles.push(obstacle.clone());
-        let poly_meshes = self.carved.as_flattened_mut().iter_mut().filter_map(OnceLock::get_mut);
-        poly_meshes.for_each(|poly_mesh| carve(poly_mesh, obstacle));
+    /// Has edits mend the cut meshes whose bits are set in `variants`.
+    pub(super) fn keep(&mut self, variants: u16) {
+        self.kept = variants;
     }
 
-    /// Cuts are not undone: the other obstacles are carved anew when the mesh is next used.
-    pub(super) fn remove_obstacle(&mut self, index: usize) {
-        let is_old = index < self.old_obstacle_count;
-        self.obstacles.remove(index);
-        if is_old || self.obstacles.len() > self.old_obstacle_count + 3 * RECENT_OBSTACLES {
-            (self.with_old_obstacles, self.old_obstacle_count) =
-                (Arc::default(), self.obstacles.len().saturating_sub(RECENT_OBSTACLES));
+    /// Makes a `change` to each kept mesh, given the mesh that it was cut from. What a mended mesh looks like depends
+    /// on when it was made, so any other, which a mere query may have made, is dropped.
+    fn edit_carved(
+        &mut self,
+        edit_list: impl FnOnce(&mut RegionIndex) -> Option<Arc<Region>>,
+        change: impl Fn(&mut PolyMesh, &Region, &PolyMesh, &RegionIndex),
+    ) {
+        self.carved.get_or_insert_default();
+        let kept = set_bits(self.kept.into());
+        set_bits(self.kept.into()).for_each(|variant| _ = self.variant(variant));
+        let Some(obstacle) = edit_list(&mut self.obstacles) else { return };
+        let mut old = self.carved.take().unwrap_or_default();
+        let carved: Box<PolyMeshes> = Box::default();
+        for (variant, mut poly_mesh) in
+            kept.filter_map(|variant| Some((variant, old[variant].take()?)))
+        {
+            change(&mut poly_mesh, &obstacle, self.diced(variant), &self.obstacles);
+            poly_mesh.survey_changes();
+            _ = carved[variant].set(poly_mesh);
         }
-        self.carved = PolyMeshes::default();
+        self.carved = Some(carved);
     }
-}
 
-fn carve(poly_mesh: &mut PolyMesh, obstacle: &Region) {
-    let (erosion, headroom) =
-        poly_mesh.detail.as_ref().map_or((0.0, 0.0), |on| (on.erosion, on.headroom));
-    // The obstacle blocks every floor that it leaves less than the headroom above.
-    let heights = [obstacle.heights[0] - 0.9 * headroom, obstacle.heights[1]];
-    for piece in obstacle.inflated(f64::from(erosion)) {
-        let inside = poly_mesh.cut_inside(&piece, heights);
-        poly_mesh.remove(&inside);
+    pub(super) fn add_obstacle(&mut self, number: u64, obstacle: &Arc<Region>) {
+        let insert = |obstacles: &mut RegionIndex| {
+            obstacles.insert(number, obstacle);
+            Some(Arc::clone(obstacle))
+        };
+        self.edit_carved(insert, |poly_mesh, obstacle, _, _| poly_mesh.carve(obstacle));
     }
-    if poly_mesh.max_gap_width > 0.0 {
-        let ((low, high), reach) =
-            (obstacle.bounds(), DVec2::splat(poly_mesh.max_gap_width + 2.0 * f64::from(erosion)));
-        let around = poly_mesh.index.in_box(low.as_dvec2() - reach, high.as_dvec2() + reach);
-        poly_mesh.measure_gaps(around);
+
+    pub(super) fn remove_obstacle(&mut self, number: u64) {
+        self.edit_carved(|obstacles| obstacles.remove(number), PolyMesh::uncarve);
+    }
+
+    /// The cuts of each kept mesh, with its index.
+    pub(super) fn cuts(&self) -> Vec<(usize, Cuts)> {
+        set_bits(self.kept.into()).map(|variant| (variant, self.variant(variant).cuts())).collect()
+    }
+
+    /// The reverse of [`Self::cuts`]. `None` if they do not fit.
+    pub(super) fn set_cuts(&mut self, cuts: Vec<(usize, Cuts)>) -> Option<()> {
+        for (variant, cuts) in cuts {
+            self.base.get(variant)?;
+            let mut poly_mesh = Box::new(self.without_obstacles(variant).clone());
+            poly_mesh.set_cuts(cuts);
+            self.carved.get_or_insert_default()[variant] = OnceLock::from(poly_mesh);
+            self.kept |= 1 << variant;
+        }
+        Some(())
     }
 }

@@ -3,14 +3,17 @@
 use std::sync::{Arc, OnceLock};
 
 use glam::{DVec2, Vec3};
+use serde::{Deserialize, Serialize};
 
 use super::dead_ends::DeadEnds;
 use super::index::PolygonIndex;
 use super::islands::Islands;
+use super::tiles::{Layout, Membership, Tile};
 use super::{DetailMesh, OffMeshLink};
 use crate::math::geometry::{edges, nearest_on_segment};
 use crate::nav::Area;
-use crate::nav::polygons::Polygons;
+use crate::nav::index::{LandmarkCache, Tiling};
+use crate::nav::polygons::{Polygons, WALL};
 
 /// A point on a polygon.
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,12 +26,13 @@ pub(in crate::nav) struct Location {
 #[derive(Clone, Debug)]
 pub(super) struct Connectivity {
     pub(super) islands: Islands,
-    pub(super) dead_ends: DeadEnds,
-    /// For each link, its two ends; `None` while an obstacle covers one.
+    /// Only A* over polygons needs these, and only flow fields the widths of all gaps and links, narrowest first.
+    dead_ends: OnceLock<DeadEnds>,
+    widths: OnceLock<Vec<f32>>,
+    /// For each link, its two ends; `None` while an obstacle covers one or lies across it.
     pub(super) link_ends: Vec<Option<[Location; 2]>>,
-    /// Sorted pairs of a polygon and a link that starts on it; then the same for the links' far
-    /// ends.
-    pub(super) links_at: [Vec<(u32, u32)>; 2],
+    /// Sorted pairs of a polygon and a link that starts on it.
+    pub(super) links_at: Vec<(u32, u32)>,
 }
 
 /// The polygons of a mesh, cut as one kind of query needs them.
@@ -43,12 +47,35 @@ pub(in crate::nav) struct PolyMesh {
     pub(super) links: Arc<Vec<OffMeshLink>>,
     /// Every gap narrower than this, in metres, is an edge that records its width.
     pub(super) max_gap_width: f64,
-    pub(super) connectivity: OnceLock<Connectivity>,
+    pub(super) obstacles_on_links: Vec<i32>,
+    pub(super) layout: Arc<Layout>,
+    pub(super) tiles: Vec<Tile>,
+    /// For each polygon.
+    pub(super) members: Vec<Membership>,
+    pub(super) landmarks: LandmarkCache,
+    connectivity: OnceLock<Connectivity>,
+}
+
+/// How obstacles have cut a mesh. Once one has gone, this depends on all that came before.
+#[derive(Serialize, Deserialize)]
+pub(in crate::nav) struct Cuts {
+    polygons: Polygons,
+    areas: Vec<Area>,
+    sources: Vec<u32>,
+    index: PolygonIndex,
+    obstacles_on_links: Vec<i32>,
 }
 
 impl PolyMesh {
+    /// The caller then lays it out in tiles.
     pub(super) fn new(polygons: Polygons, areas: Vec<Area>, detail: Option<DetailMesh>) -> Self {
+        let tiling = Tiling::new(DVec2::ZERO, DVec2::ONE, 1.0);
         Self {
+            obstacles_on_links: Vec::new(),
+            layout: Arc::new(Layout { tiling, roots: Vec::new(), links: Vec::new() }),
+            tiles: Vec::new(),
+            members: Vec::new(),
+            landmarks: Arc::default(),
             areas,
             sources: (0..polygons.len()).collect(),
             index: PolygonIndex::new(&polygons),
@@ -60,29 +87,56 @@ impl PolyMesh {
         }
     }
 
+    pub(super) fn cuts(&self) -> Cuts {
+        let Self { polygons, areas, sources, index, obstacles_on_links, .. } = self.clone();
+        Cuts { polygons, areas, sources, index, obstacles_on_links }
+    }
+
+    /// Takes on the cuts of a mesh that began as this one did.
+    pub(super) fn set_cuts(
+        &mut self,
+        Cuts { polygons, areas, sources, index, obstacles_on_links }: Cuts,
+    ) {
+        (self.polygons, self.areas, self.sources, self.obstacles_on_links) =
+            (polygons, areas, sources, obstacles_on_links);
+        self.index.adopt(index);
+        self.members.resize(self.polygons.len() as usize, Membership::default());
+        self.survey_all();
+    }
+
+    pub(super) fn forget_connectivity(&mut self) {
+        self.connectivity.take();
+    }
+
+    #[inline]
+    pub(super) fn dead_ends(&self) -> &DeadEnds {
+        self.connectivity().dead_ends.get_or_init(|| DeadEnds::new(&self.polygons))
+    }
+
     #[inline]
     pub(super) fn connectivity(&self) -> &Connectivity {
         self.connectivity.get_or_init(|| {
             let end = |place: Vec3| {
                 self.locate(place).filter(|&location| (self.height(location) - place.z).abs() < 0.1)
             };
-            let ends = |link: &OffMeshLink| Some([end(link.from)?, end(link.to)?]);
-            let link_ends: Vec<_> = self.links.iter().map(ends).collect();
-            let links_at = [0, 1].map(|end| {
-                let open = link_ends
-                    .iter()
-                    .zip(0..)
-                    .filter_map(|(ends, link)| Some(((*ends)?[end].polygon, link)));
-                let mut listed: Vec<(u32, u32)> = open.collect();
-                listed.sort_unstable();
-                listed
-            });
+            let ends = |(link, &obstacles): (&OffMeshLink, &i32)| {
+                Some([end(link.from)?, end(link.to)?]).filter(|_| obstacles == 0)
+            };
+            let link_ends: Vec<_> =
+                self.links.iter().zip(&self.obstacles_on_links).map(ends).collect();
+            let mut links_at: Vec<_> = link_ends
+                .iter()
+                .zip(0..)
+                .filter_map(|(ends, link)| Some(((*ends)?[0].polygon, link)))
+                .collect();
+            links_at.sort_unstable();
             let bridges = link_ends.iter().zip(&*self.links).filter_map(|(ends, link)| {
-                ends.map(|[from, to]| (link.width, from.polygon, to.polygon))
+                ends.map(|ends| (link.width, ends.map(|end| self.members[end.polygon as usize])))
             });
             Connectivity {
-                islands: Islands::new(&self.polygons, bridges),
-                dead_ends: DeadEnds::new(&self.polygons),
+                islands: Islands::new(&self.tiles, bridges),
+                dead_ends: OnceLock::new(),
+                widths: OnceLock::new(),
                 link_ends,
                 links_at,
             }
@@ -92,12 +146,53 @@ impl PolyMesh {
     /// Equal for polygons between which a body of `width` can pass, one way or the other.
     #[inline]
     pub(in crate::nav) fn island(&self, polygon: u32, width: f32) -> u32 {
-        self.connectivity().islands.label(polygon, width)
+        self.connectivity().islands.label(self.members[polygon as usize], width)
     }
 
     /// Equal for widths that pass the same gaps and links.
     pub(in crate::nav) fn width_class(&self, width: f32) -> u32 {
-        self.connectivity().islands.class(width)
+        let all = || {
+            let mut widths: Vec<f32> =
+                self.tiles.iter().flat_map(|tile| &tile.widths).copied().collect();
+            widths.sort_unstable_by(f32::total_cmp);
+            widths
+        };
+        self.connectivity().widths.get_or_init(all).partition_point(|&gap| gap < width) as u32
+    }
+
+    /// The locations of two places, if a body of `width` finds them on one island.
+    #[inline]
+    pub(in crate::nav) fn locate_connected(
+        &self,
+        [start, end]: [Vec3; 2],
+        width: f32,
+    ) -> Option<[Location; 2]> {
+        let ends = [self.locate(start)?, self.locate(end)?];
+        (self.island(ends[0].polygon, width) == self.island(ends[1].polygon, width)).then_some(ends)
+    }
+
+    /// The point of `location`, moved so far in from the edges of its polygon that may bound a face.
+    #[inline]
+    pub(super) fn clear_of_edges(
+        &self,
+        Location { polygon, mut point }: Location,
+        margin: f64,
+    ) -> DVec2 {
+        for (from, to) in edges(self.polygons.corners(polygon)) {
+            let along = to.point - from.point;
+            let depth = along.perp_dot(point - from.point);
+            let may_bound = || {
+                let differs = |other: u32| {
+                    self.members[other as usize].tile != self.members[polygon as usize].tile
+                        || self.area(other) != self.area(polygon)
+                };
+                from.neighbour == WALL || from.width.is_finite() || differs(from.neighbour)
+            };
+            if depth * depth.abs() < margin * margin * along.length_squared() && may_bound() {
+                point += along.perp() * ((margin - depth / along.length()) / along.length());
+            }
+        }
+        point
     }
 
     #[inline]
@@ -149,7 +244,10 @@ impl PolyMesh {
     #[inline]
     pub(in crate::nav) fn locate(&self, place: Vec3) -> Option<Location> {
         self.locate_by(place, |location, height| match place.z.is_nan() {
-            true => (-self.connectivity().islands.surface_area(location.polygon), height),
+            true => (
+                -self.connectivity().islands.surface_area(self.members[location.polygon as usize]),
+                height,
+            ),
             false => (0.0, (height - place.z).abs()),
         })
     }

@@ -4,7 +4,7 @@
 use glam::{DVec2, Vec2};
 
 use super::poly_mesh::{Location, PolyMesh};
-use crate::math::geometry::{edges, nearest_on_segment};
+use crate::math::geometry::edges;
 use crate::nav::Costs;
 use crate::nav::polygons::WALL;
 use crate::search::{Frontier, Graph};
@@ -16,8 +16,6 @@ pub(in crate::nav) enum Destination {
     To(Location),
     /// To a cell of a lattice, from centre to centre.
     ToCell(Location),
-    /// Nowhere: the search spreads out from a goal, against the direction of travel.
-    Outward,
 }
 
 /// The polygons and off-mesh links of a mesh, as a body of one width and with given costs sees
@@ -64,7 +62,7 @@ impl Graph for UniformMeshGraph<'_> {
     #[inline(always)]
     fn expand(&self, frontier: &mut Frontier<'_>) {
         let (Self { poly_mesh, width, goal }, visit) = (self, frontier.current());
-        let (from, dead_ends) = (visit.entry.as_dvec2(), &poly_mesh.connectivity().dead_ends);
+        let (from, dead_ends) = (visit.entry.as_dvec2(), poly_mesh.dead_ends());
         for (a, b) in edges(poly_mesh.polygons.corners(visit.state)) {
             if a.neighbour == WALL
                 || a.neighbour == visit.parent_state
@@ -103,7 +101,6 @@ impl MeshGraph<'_> {
             Destination::To(goal) | Destination::ToCell(goal) => {
                 location.point.distance(goal.point) * self.costs.min_cost()
             }
-            Destination::Outward => 0.0,
         };
         // The last leg counts as cost, so that the best entry into the goal's polygon is kept.
         let (step, heuristic) = if self.is_goal(location.polygon) {
@@ -114,14 +111,9 @@ impl MeshGraph<'_> {
         frontier.offer(location.polygon, location.point.as_vec2(), step, heuristic);
     }
 
-    /// Which end of a link the search comes to first.
-    fn near_end(&self) -> usize {
-        usize::from(matches!(self.destination, Destination::Outward))
-    }
-
     fn offer_links(&self, polygon: u32, from: DVec2, frontier: &mut Frontier<'_>) {
         let connectivity = self.poly_mesh.connectivity();
-        let listed = &connectivity.links_at[self.near_end()];
+        let listed = &connectivity.links_at;
         let own = &listed[listed.partition_point(|&(on, _)| on < polygon)..];
         for &(_, number) in own.iter().take_while(|&&(on, _)| on == polygon) {
             let (link, ends) =
@@ -134,15 +126,11 @@ impl MeshGraph<'_> {
             {
                 continue;
             }
-            let (near, far) = (ends[self.near_end()].point, ends[1 - self.near_end()].point);
+            let (near, far) = (ends[0].point, ends[1].point);
             let crossing = link.from.distance(link.to) * self.costs.of_area(link.area);
             let step = self.walk(polygon, from, near, frontier) + f64::from(crossing);
-            let heuristic = match self.destination {
-                Destination::To(goal) | Destination::ToCell(goal) => {
-                    far.distance(goal.point) * self.costs.min_cost()
-                }
-                Destination::Outward => 0.0,
-            };
+            let (Destination::To(goal) | Destination::ToCell(goal)) = self.destination;
+            let heuristic = far.distance(goal.point) * self.costs.min_cost();
             frontier.offer(self.poly_mesh.polygons.len() + number, Vec2::ZERO, step, heuristic);
         }
     }
@@ -159,7 +147,7 @@ impl Graph for MeshGraph<'_> {
         let (poly_mesh, visit) = (self.poly_mesh, frontier.current());
         if let Some(link) = visit.state.checked_sub(poly_mesh.polygons.len()) {
             if let Some(ends) = poly_mesh.connectivity().link_ends[link as usize] {
-                self.enter(ends[1 - self.near_end()], 0.0, frontier);
+                self.enter(ends[1], 0.0, frontier);
             }
             return;
         }
@@ -168,19 +156,14 @@ impl Graph for MeshGraph<'_> {
             if a.neighbour == WALL || a.width < self.width || frontier.is_closed(a.neighbour) {
                 continue;
             }
-            let [left, entered] = match self.destination {
-                Destination::Outward => [a.neighbour, polygon],
-                _ => [polygon, a.neighbour],
-            };
-            if self.costs.is_forbidden(poly_mesh.area(entered))
-                && !self.costs.is_forbidden(poly_mesh.area(left))
+            if self.costs.is_forbidden(poly_mesh.area(a.neighbour))
+                && !self.costs.is_forbidden(poly_mesh.area(polygon))
             {
                 continue;
             }
             let point = match self.destination {
                 Destination::To(goal) => crossing(a.point, b.point, from, goal.point),
                 Destination::ToCell(_) => poly_mesh.centre(a.neighbour),
-                Destination::Outward => nearest_on_segment(a.point, b.point, from),
             };
             let step = match self.destination {
                 Destination::ToCell(_) => {

@@ -8,14 +8,18 @@ mod places;
 mod queries;
 mod rebuilding;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 pub use queries::Hit;
 pub use rebuilding::{EditHistory, Geometry};
 
 use super::airspace::Airspace;
+use super::index::{MAX_PREPARED_TILES, Tiles};
 use super::octree::Octree;
 use super::{Area, Grid, NavMesh, OffMeshLink, PathQuery, Region, WaypointNetwork};
 use crate::spatial::Walls;
@@ -38,6 +42,16 @@ struct Obstacle {
     walls: Vec<u32>,
 }
 
+/// Which of a map's data some calls of [`Terrain::prepare`] have made.
+#[derive(Clone, Copy, Debug, Default, Hash, Serialize, Deserialize)]
+pub struct Prepared(u16);
+
+impl std::ops::BitOrAssign for Prepared {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
+
 /// Where agents can go: a grid, a navigation mesh or an airspace, with its obstacles.
 ///
 /// Every query works on every kind of map, and takes the body's radius if the answer depends on it.
@@ -46,7 +60,10 @@ struct Obstacle {
 pub struct Terrain {
     pub(super) kind: MapKind,
     pub(super) network: Option<Arc<WaypointNetwork>>,
-    obstacles: Vec<Obstacle>,
+    /// By numbers that rise in the order of their adding.
+    obstacles: BTreeMap<u64, Obstacle>,
+    /// The number of each by its name.
+    numbers: FxHashMap<u32, u64>,
     /// Counts the obstacles added and removed, so that a search can tell that the map has changed
     /// under it.
     pub(super) version: u32,
@@ -54,7 +71,13 @@ pub struct Terrain {
 
 impl Terrain {
     fn new(kind: MapKind) -> Self {
-        Self { kind, network: None, obstacles: Vec::new(), version: 0 }
+        Self {
+            kind,
+            network: None,
+            obstacles: BTreeMap::new(),
+            numbers: FxHashMap::default(),
+            version: 0,
+        }
     }
 
     /// A square grid.
@@ -186,7 +209,7 @@ impl Terrain {
 
     /// The names and regions of the obstacles, oldest first.
     pub fn obstacles(&self) -> impl Iterator<Item = (u32, &Arc<Region>)> {
-        self.obstacles.iter().map(|obstacle| (obstacle.name, &obstacle.region))
+        self.obstacles.values().map(|obstacle| (obstacle.name, &obstacle.region))
     }
 
     #[inline]
@@ -196,9 +219,10 @@ impl Terrain {
 
     /// Blocks `region` until the obstacle called `name` is removed.
     pub fn add_obstacle(&mut self, name: u32, region: &Arc<Region>) -> Result<(), &'static str> {
+        let number = self.obstacles.last_key_value().map_or(0, |(last, _)| last + 1);
         match &mut self.kind {
-            MapKind::Grid(grid, _) => grid.add_obstacle(region),
-            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => mesh.add_obstacle(region),
+            MapKind::Grid(grid, _) => grid.add_obstacle(number, region),
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => mesh.add_obstacle(number, region),
             MapKind::Air(air) => air.add_obstacles(std::iter::once(&**region), false)?,
         }
         let walls = match &mut self.kind {
@@ -207,25 +231,29 @@ impl Terrain {
             }
             MapKind::Level(_) | MapKind::Air(_) => Vec::new(),
         };
-        self.obstacles.push(Obstacle { name, region: region.clone(), walls });
+        self.obstacles.insert(number, Obstacle { name, region: region.clone(), walls });
+        self.numbers.insert(name, number);
         self.version = self.version.wrapping_add(1);
         Ok(())
     }
 
     /// Removes the obstacle called `name`, if there is one.
     pub fn remove_obstacle(&mut self, name: u32) -> Result<(), &'static str> {
-        let Some(at) = self.obstacles.iter().position(|obstacle| obstacle.name == name) else {
+        let Some(&at) = self.numbers.get(&name) else {
             return Ok(());
         };
         match &mut self.kind {
             MapKind::Grid(grid, _) => grid.remove_obstacle(at),
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => mesh.remove_obstacle(at),
             MapKind::Air(air) => {
-                let others = self.obstacles.iter().filter(|obstacle| obstacle.name != name);
+                let others = self.obstacles.values().filter(|obstacle| obstacle.name != name);
                 air.add_obstacles(others.map(|obstacle| &*obstacle.region), true)?;
             }
         }
-        let Obstacle { region, walls: wall_ids, .. } = self.obstacles.remove(at);
+        self.numbers.remove(&name);
+        let Some(Obstacle { region, walls: wall_ids, .. }) = self.obstacles.remove(&at) else {
+            return Ok(());
+        };
         if let MapKind::Grid(_, walls) | MapKind::Flat(_, walls) = &mut self.kind {
             wall_ids
                 .into_iter()
@@ -238,22 +266,45 @@ impl Terrain {
 
     /// Builds now the data that the first query like `query` would otherwise wait for.
     /// `with_extra_cost` says whether such queries will have an extra cost.
-    pub fn prepare(&self, query: &PathQuery<'_>, with_extra_cost: bool) {
+    pub fn prepare(&self, query: &PathQuery<'_>, with_extra_cost: bool) -> Prepared {
+        let is_indexed = self.network.is_none() && !with_extra_cost && query.suits_index(self);
+        let prepare_tiles = |tiles: &dyn Tiles| {
+            if is_indexed
+                && query.costs.areas.key().is_some()
+                && tiles.count() <= MAX_PREPARED_TILES
+            {
+                (0..tiles.count() as u32).for_each(|tile| _ = tiles.table(tile));
+            }
+        };
         match &self.kind {
             MapKind::Grid(grid, _) => {
                 grid.graph(query.radius).islands();
                 if self.network.is_none() && !with_extra_cost {
                     grid.hierarchy_for(query);
                 }
+                is_indexed.then(|| prepare_tiles(&grid.tiles(query)));
             }
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
-                mesh.poly_mesh(
+                let (width, is_subdivided) = (
                     mesh.width(query.radius),
-                    with_extra_cost || !query.costs.is_uniform(),
-                )
-                .width_class(0.0);
+                    !is_indexed && (with_extra_cost || !query.costs.is_uniform()),
+                );
+                mesh.poly_mesh(width, is_subdivided).width_class(0.0);
+                is_indexed.then(|| prepare_tiles(&mesh.tiles(query)));
+                let variants = [(0.0, false), (width, false), (width, is_subdivided)];
+                return Prepared(variants.iter().fold(0, |bits, &(width, is_subdivided)| {
+                    bits | 1 << NavMesh::variant_for(width, is_subdivided)
+                }));
             }
             MapKind::Air(air) => _ = air.flight_graph(query.radius),
+        }
+        Prepared::default()
+    }
+
+    /// Has edits mend what was `prepared`. They drop anything else, which is then made anew when it is needed.
+    pub fn keep(&mut self, prepared: Prepared) {
+        if let MapKind::Flat(mesh, _) | MapKind::Level(mesh) = &mut self.kind {
+            mesh.keep(prepared.0);
         }
     }
 

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{MapKind, Terrain};
+use crate::nav::mesh::Cuts;
 use crate::nav::octree::Octree;
 use crate::nav::{Area, MeshGeometry};
 use crate::spatial::{BitGrid, Walls};
@@ -29,6 +30,8 @@ pub struct EditHistory {
     version: u32,
     /// On a flat map that has lost an obstacle: the walls, whose order has changed, and the ids of each obstacle's.
     walls: Option<(Walls, Vec<Vec<u32>>)>,
+    /// On a mesh that has lost one.
+    cuts: Vec<(usize, Cuts)>,
 }
 
 impl Terrain {
@@ -54,19 +57,24 @@ impl Terrain {
     /// A copy of its history.
     pub fn edit_history(&self) -> EditHistory {
         let has_lost_any = self.version as usize != self.obstacles.len();
-        let ids = || self.obstacles.iter().map(|obstacle| obstacle.walls.clone()).collect();
+        let ids = || self.obstacles.values().map(|obstacle| obstacle.walls.clone()).collect();
         let walls = self.walls().filter(|_| has_lost_any).map(|walls| (walls.clone(), ids()));
-        EditHistory { version: self.version, walls }
+        let cuts =
+            self.as_mesh().filter(|_| has_lost_any).map(|mesh| mesh.cuts()).unwrap_or_default();
+        EditHistory { version: self.version, walls, cuts }
     }
 
     /// Takes on the history of a terrain with the same geometry and obstacles. `None` if it does not fit.
     pub fn set_edit_history(&mut self, history: EditHistory) -> Option<()> {
         self.version = history.version;
+        if let MapKind::Flat(mesh, _) | MapKind::Level(mesh) = &mut self.kind {
+            mesh.set_cuts(history.cuts)?;
+        }
         let Some((walls, ids)) = history.walls else { return Some(()) };
         let (MapKind::Grid(_, own) | MapKind::Flat(_, own)) = &mut self.kind else { return None };
         (ids.len() == self.obstacles.len()).then_some(())?;
         *own = walls;
-        self.obstacles.iter_mut().zip(ids).for_each(|(obstacle, ids)| obstacle.walls = ids);
+        self.obstacles.values_mut().zip(ids).for_each(|(obstacle, ids)| obstacle.walls = ids);
         Some(())
     }
 }
