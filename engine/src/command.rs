@@ -23,6 +23,8 @@ pub(crate) enum Command {
     /// Sends the agent to a goal, or with `None` stops it.
     Order(AgentId, Option<Place>),
     OrderBatch(Vec<(AgentId, Place)>),
+    /// The followers, their target and their reach.
+    Follow(Vec<AgentId>, AgentId, f32),
     MoveAt(AgentId, [f32; 2]),
     MoveAtBatch(Vec<(AgentId, [f32; 2])>),
     Teleport(AgentId, Place),
@@ -69,6 +71,7 @@ impl Command {
         let (mut ticket, mut agent, mut obstacle) = (None, None, None);
         match *self {
             Self::Spawn(id, ..) => ticket = Some(id),
+            Self::Follow(ref agents, ..) => agent = agents.first().copied(),
             Self::SetOpen(id, _) => obstacle = Some(id),
             Self::Publish(ref message) => agent = message.recipient(),
             Self::Despawn(id)

@@ -27,6 +27,7 @@ mod command;
 mod core;
 mod crowds;
 mod drawing;
+mod following;
 mod formats;
 mod groups;
 mod host;

@@ -19,7 +19,9 @@ use crate::navigation::Navigation;
 use crate::perception::{MemoryChanges, TargetGrid};
 use crate::state::State;
 use crate::world::{PerChunk, SpatialIndex, fit_to_chunks};
-use crate::{Event, Phase, StepReport, behaviour, groups, lua, motion, navigation, world};
+use crate::{
+    Event, Phase, StepReport, behaviour, following, groups, lua, motion, navigation, world,
+};
 
 /// Everything that a step uses besides the state. Of this, only the host's systems affect the
 /// result.
@@ -66,7 +68,7 @@ impl Runtime {
         // Behaviour trees, which give orders and send messages.
         self.decide(state);
         self.run_systems(Phase::Decide, state, &mut deferred);
-        // Leaders' orders to their followers, and fields that lead round the crowd.
+        // Goals that keep with a target, leaders' orders to their groups, and fields that lead round the crowd.
         self.lead(state);
         // Orders and players' controls give preferred velocities, avoidance makes those safe, and
         // agents move.
@@ -159,8 +161,12 @@ impl Runtime {
         }
     }
 
-    /// Updates formations and potential fields, which steering then follows.
-    fn lead(&mut self, State { world, navigation, groups, zones, motion, .. }: &mut State) {
+    /// Updates followers, formations and potential fields, which steering then follows.
+    fn lead(
+        &mut self,
+        State { world, navigation, following, groups, zones, motion, .. }: &mut State,
+    ) {
+        following::review_followers(&mut self.workers, world, navigation.as_mut(), following);
         groups::review_groups(&mut self.workers, world, navigation.as_mut(), groups);
         if let Some(navigation) = navigation {
             motion::update_potentials(

@@ -33,7 +33,7 @@ fn toggle(map: Map, across: usize) -> Result<[f64; 2]> {
         simulation.set_open(crates[at], edit % 2 == 0)?;
         simulation.step()?;
         micros.push(start.elapsed().as_secs_f64() * 1e6);
-        ensure!(simulation.status(agent)? == Status::Moving, "the agent has no path");
+        ensure!(simulation.agent(agent)?.status == Status::Moving, "the agent has no path");
     }
     micros.sort_by(f64::total_cmp);
     Ok([micros[EDITS / 2], micros[EDITS - 1]])

@@ -3,6 +3,7 @@
 //! `cargo bench --bench peers [-- PART...]`. The parts `paths`, `levels` and `meshes` need `THRONG_DATA` to
 //! name a folder with Moving AI files in `grid/` and 3D levels in `levels/`.
 
+mod changing;
 mod chart;
 mod crowds;
 mod detour;
@@ -21,7 +22,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-const PARTS: [&str; 16] = [
+const PARTS: [&str; 17] = [
     "crowds",
     "steadiness",
     "uneven",
@@ -36,6 +37,7 @@ const PARTS: [&str; 16] = [
     "storms",
     "paths",
     "edits",
+    "changing",
     "levels",
     "meshes",
 ];
@@ -72,6 +74,7 @@ fn main() -> Result<()> {
             ("uneven", _) => crowds::uneven()?,
             ("trees", _) => trees::beside_bonsai()?,
             ("edits", _) => edits::on_small_and_large_maps()?,
+            ("changing", _) => changing::beside_rvo2(&rvo2::install()?)?,
             ("storms", data) => storms::run(data.as_deref())?,
             ("paths", Some(data)) => paths::beside_pathfinding(&data.join("grid"))?,
             ("levels", Some(data)) => recast_levels::beside_recast(&data.join("levels"))?,

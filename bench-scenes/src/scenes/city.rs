@@ -15,12 +15,7 @@ const STREET_SHARE: f32 = 0.55;
 const MAX_SIDE: usize = 8192;
 
 pub(super) fn build(parameters: Parameters, settings: Settings) -> Result<Simulation> {
-    let side =
-        ((parameters.agents as f32 / parameters.density / STREET_SHARE).sqrt() as usize).max(40);
-    ensure!(
-        side <= MAX_SIDE,
-        "the city would be {side} m wide, but the most is {MAX_SIDE}; raise the density"
-    );
+    let side = side_for(parameters)?;
     let walkable = streets(side, &mut Rng::with_seed(parameters.seed));
     let map = Map::from_grid(side, side, 1.0, |column, row| walkable[row * side + column])?;
     let mut simulation = Simulation::new(settings.dt(1.0 / 30.0).map(map))?;
@@ -58,6 +53,17 @@ pub(super) fn build(parameters: Parameters, settings: Settings) -> Result<Simula
     Ok(simulation)
 }
 
+/// The side of a city in metres.
+pub(super) fn side_for(parameters: Parameters) -> Result<usize> {
+    let side =
+        ((parameters.agents as f32 / parameters.density / STREET_SHARE).sqrt() as usize).max(40);
+    ensure!(
+        side <= MAX_SIDE,
+        "the city would be {side} m wide, but the most is {MAX_SIDE}; raise the density"
+    );
+    Ok(side)
+}
+
 /// Draws a `u32`, because a `usize` would give another city on a 32-bit machine.
 fn pick(random: &mut Rng, range: Range<u32>) -> usize {
     random.u32(range) as usize
@@ -75,7 +81,7 @@ fn blocks(side: usize, random: &mut Rng) -> Vec<Range<usize>> {
 }
 
 /// Which cells of a square city are walkable, row after row.
-fn streets(side: usize, random: &mut Rng) -> Vec<bool> {
+pub(super) fn streets(side: usize, random: &mut Rng) -> Vec<bool> {
     let mut walkable = vec![true; side * side];
     let mut paint = |columns: Range<usize>, rows: Range<usize>, open: bool| {
         rows.for_each(|row| walkable[row * side..][columns.clone()].fill(open));

@@ -4,9 +4,11 @@ mod battle;
 mod city;
 mod evacuation;
 mod flight;
+mod horde;
 mod hunt;
 mod jams;
 mod open;
+mod rts;
 mod uneven;
 
 use anyhow::{Result, ensure};
@@ -49,7 +51,7 @@ pub struct BuiltIn {
 }
 
 /// Every built-in scene.
-pub const BUILT_IN: [BuiltIn; 10] = [
+pub const BUILT_IN: [BuiltIn; 12] = [
     BuiltIn {
         name: "open",
         summary: "avoidance alone: everyone walks in a random direction on open ground",
@@ -65,6 +67,22 @@ pub const BUILT_IN: [BuiltIn; 10] = [
         density: 0.3,
         steps: 600,
         build: city::build,
+    },
+    BuiltIn {
+        name: "horde",
+        summary: "zombies who chase four players, die and rise again, while barricades come and go",
+        agents: 100_000,
+        density: 0.3,
+        steps: 600,
+        build: horde::build,
+    },
+    BuiltIn {
+        name: "rts",
+        summary: "squads and tanks on new orders over mud, roads and bridges, while buildings and walls come and go",
+        agents: 20_000,
+        density: 0.06,
+        steps: 900,
+        build: rts::build,
     },
     BuiltIn {
         name: "circle",

@@ -180,6 +180,7 @@ fn a_recording_replays_every_kind_of_call_and_names_the_first_tick_that_differs(
                 .add_crowd(Crowd::default())
                 .and_then(|crowd| simulation.scatter(crowd, Scatter::count(5)))
                 .map(drop),
+            18 => simulation.follow_batch([first, second], ids[step + 100], 0.5),
             _ => Ok(()),
         };
         done.unwrap();

@@ -249,6 +249,14 @@ fn nearby_agrees_with_brute_force_as_agents_come_and_go() {
 }
 
 #[test]
+fn a_handler_has_one_agent_follow_another() {
+    let body = "throng.agents()[1]:follow(throng.agents()[2], 0.5)";
+    let (mut simulation, [follower, target]) = pair(starting("", body), "<AlwaysSuccess/>");
+    prints(&mut simulation, 60);
+    assert_eq!(simulation.followed(follower), Ok(Some((target, true))));
+}
+
+#[test]
 fn a_handle_to_a_dead_agent_gives_an_error() {
     // Another agent takes its index.
     let body = "local old = throng.agents()[1] old:despawn() throng.spawn(0, {1, 1}) assert(not throng.contains(old))";

@@ -1032,6 +1032,14 @@ ThrongResult throng_move_to(struct ThrongSimulation *simulation,
                             const struct ThrongVec3 *goals,
                             size_t count);
 
+// Has the agents go to `target` by a path, wherever that moves, and stay within `reach` metres of its
+// body, from 0 to 1,000. The order lasts until they get another, or the target is despawned.
+ThrongResult throng_follow(struct ThrongSimulation *simulation,
+                           const ThrongAgentId *agents,
+                           size_t count,
+                           ThrongAgentId target,
+                           float reach);
+
 // Has each agent keep to its velocity, as far as other agents, walls and its top speed allow. Such an
 // agent takes no path and never arrives.
 ThrongResult throng_move_at(struct ThrongSimulation *simulation,

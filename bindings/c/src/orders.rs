@@ -38,6 +38,21 @@ pub extern "C" fn throng_move_to(
     })
 }
 
+/// Has the agents go to `target` by a path, wherever that moves, and stay within `reach` metres of its
+/// body, from 0 to 1,000. The order lasts until they get another, or the target is despawned.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_follow(
+    simulation: Out<ThrongSimulation>,
+    agents: In<ThrongAgentId>,
+    count: usize,
+    target: ThrongAgentId,
+    reach: f32,
+) -> ThrongResult {
+    simulation.with(|simulation| {
+        Ok(simulation.follow_batch(agents_of(&agents, count)?, agent_of(target)?, reach)?)
+    })
+}
+
 /// Has each agent keep to its velocity, as far as other agents, walls and its top speed allow. Such an
 /// agent takes no path and never arrives.
 #[unsafe(no_mangle)]

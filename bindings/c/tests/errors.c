@@ -61,6 +61,7 @@ static void stale_agent(ThrongSimulation *simulation, ThrongAgentId living, Thro
     size_t count;
     FAILS(STALE_ID, "agent", throng_move_to(simulation, ids, places, 2));
     FAILS(STALE_ID, "agent", throng_move_at(simulation, ids, velocities, 2));
+    FAILS(STALE_ID, "agent", throng_follow(simulation, &living, 1, stale, 1));
     FAILS(STALE_ID, "agent", throng_stop(simulation, ids, 2));
     FAILS(STALE_ID, "agent", throng_write_positions(simulation, ids, places, 2));
     FAILS(STALE_ID, "agent", throng_write_velocities(simulation, ids, velocities, 2));

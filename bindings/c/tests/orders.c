@@ -71,6 +71,16 @@ static void the_hosts_physics(void) {
     OK(throng_destroy(simulation));
 }
 
+static void following(void) {
+    ThrongSimulation *simulation = world(NULL);
+    ThrongCrowdId crowd = crowd_of(simulation, NULL);
+    ThrongAgentId target = spawn(simulation, crowd, 6, 0), follower = spawn(simulation, crowd, 0, 0);
+    OK(throng_follow(simulation, &follower, 1, target, 2));
+    run(simulation, 60);
+    NEAR_XY(state_of(simulation, follower).position, 3.7, 0, 0.2);
+    OK(throng_destroy(simulation));
+}
+
 static void driving(void) {
     ThrongSimulation *simulation = world(NULL);
     ThrongCrowdId players = crowd_of(simulation, NEW(ThrongCrowd, .model = THRONG_MODEL_KINEMATIC));
@@ -87,5 +97,6 @@ int main(void) {
     goals_in_walls();
     holding();
     the_hosts_physics();
+    following();
     driving();
 }

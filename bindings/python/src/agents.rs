@@ -133,6 +133,19 @@ impl Simulation {
         self.with(py, |world| Ok(world.engine.move_to_batch(agents.into_iter().zip(goals))?))
     }
 
+    /// Has agents go to `target` by a path, wherever that moves, and stay within `reach` metres of its body.
+    #[pyo3(signature = (agents, target, reach=1.0))]
+    fn follow(
+        &self,
+        py: Python<'_>,
+        agents: &Bound<'_, PyAny>,
+        target: Integer,
+        reach: f32,
+    ) -> Fallible<()> {
+        let (agents, target) = (agent_ids(agents)?, agent_id(target)?);
+        self.with(py, |world| Ok(world.engine.follow_batch(agents, target, reach)?))
+    }
+
     /// Has agents keep to velocities, as far as others, walls and their top speeds let them.
     fn move_at(
         &self,

@@ -90,6 +90,16 @@ def test_the_id_of_one_who_is_gone_names_nobody_else(hall):
     assert hall.state_hash() == before
 
 
+def test_followers_keep_within_reach_of_a_walker(hall):
+    walker, *followers = hall.spawn(0, [(5, 5), (1, 1), (1, 9)])
+    hall.move_to(walker, (15, 5))
+    hall.follow(followers, walker, reach=0.5)
+    hall.step(150)
+    first, *others = hall.positions()
+    assert first[0] > 14
+    assert np.linalg.norm(others - first, axis=1).max() < 1.1
+
+
 def test_orders_are_followed(hall):
     walker, drifter, halted = ids = hall.spawn(0, [(1, 1), (1, 5), (1, 9)])
     hall.move_to(ids, [(5, 1), (9, 5), (9, 9)])

@@ -8,6 +8,7 @@ use throng_systems::nav::Terrain;
 use throng_systems::sense::InfluenceMap;
 
 use crate::core::Texts;
+use crate::following::Following;
 use crate::groups::Units;
 use crate::learning::NeighbourLookup;
 use crate::messages::Bus;
@@ -22,6 +23,7 @@ pub(crate) struct Environment<'a> {
     pub(crate) terrain: Option<&'a Terrain>,
     pub(crate) layers: &'a [InfluenceMap],
     pub(crate) cover: &'a CoverClaims,
+    pub(crate) following: &'a Following,
     pub(crate) objects: &'a Objects,
     pub(crate) units: &'a Units,
     pub(crate) bus: &'a Bus,

@@ -26,6 +26,8 @@ pub(crate) enum Request {
         leaf: u32,
         has_used: bool,
     },
+    /// Has an agent follow a target with a reach, at a pace.
+    Follow(AgentId, (AgentId, f32), f32),
     Despawn(AgentId),
     Order(SubordinateOrder),
     /// Sets the report of the unit with this index.

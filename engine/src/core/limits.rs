@@ -50,6 +50,8 @@ pub(crate) const WEIGHT: Limit = Limit(1.0, 1000.0, "");
 pub(crate) const TIME: Limit = Limit(0.0, 1e9, " s");
 pub(crate) const SCALE: Limit = Limit(1e-6, 1e6, "");
 pub(crate) const SPEED: Limit = Limit(0.0, 1000.0, " m/s");
+/// The gap at which a follower has reached its target.
+pub(crate) const REACH: Limit = Limit(0.0, 1000.0, " m");
 pub(crate) const DISTANCE: Limit = Limit(0.0, 100_000.0, " m");
 pub(crate) const CELL_SIZE: Limit = Limit(0.01, 1000.0, " m");
 pub(crate) const ANGLE: Limit = Limit(0.0, 360.0, " degrees");

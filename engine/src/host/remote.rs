@@ -47,6 +47,11 @@ impl Remote {
         self.send(Command::Order(agent, Some(goal)))
     }
 
+    /// Queues [`Simulation::follow`](crate::Simulation::follow).
+    pub fn follow(&self, agent: AgentId, target: AgentId, reach: f32) -> Result<()> {
+        self.send(Command::Follow(vec![agent], target, reach))
+    }
+
     /// Queues [`Simulation::move_at`](crate::Simulation::move_at).
     pub fn move_at(&self, agent: AgentId, velocity: impl Into<[f32; 2]>) -> Result<()> {
         self.send(Command::MoveAt(agent, velocity.into()))

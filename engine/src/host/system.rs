@@ -157,6 +157,11 @@ impl<'a> Chunk<'a> {
         self.commands.push(Command::Order(agent, Some(goal.into())));
     }
 
+    /// Queues [`Simulation::follow`](crate::Simulation::follow).
+    pub fn follow(&mut self, agent: AgentId, target: AgentId, reach: f32) {
+        self.commands.push(Command::Follow(vec![agent], target, reach));
+    }
+
     /// Queues [`Simulation::move_at`](crate::Simulation::move_at).
     pub fn move_at(&mut self, agent: AgentId, velocity: impl Into<[f32; 2]>) {
         self.commands.push(Command::MoveAt(agent, velocity.into()));

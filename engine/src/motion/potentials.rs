@@ -107,7 +107,8 @@ impl Potentials {
     ) {
         let mut counts: FxHashMap<FieldGoal, usize> = FxHashMap::default();
         for row in (0..view.ids.len()).filter(|&row| {
-            view.orders[row].is_travelling() && view.goal_kinds[row] != GoalKind::Leader
+            view.orders[row].is_travelling()
+                && matches!(view.goal_kinds[row], GoalKind::Goal | GoalKind::Exit)
         }) {
             *counts.entry(FieldGoal::of(view.goals[row], view.goal_kinds[row])).or_default() += 1;
         }

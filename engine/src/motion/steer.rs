@@ -272,6 +272,7 @@ impl SteerStage<'_> {
         } else if is_at_rest(&order, position, config.arrival_radius) {
             way.flags = (u32::from(order.has_arrived()) * ARRIVED)
                 | (u32::from(order.approach == Approach::Settled) * SETTLED)
+                | (u32::from(order.approach == Approach::Surrounded) * HOLDS)
                 | (u32::from(order.is_asleep) * SLEEPS);
         } else if body.max_speed == 0.0 {
             block.headways[row].stalled = Headway::BLOCKED_SECONDS;

@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
+use serde::{Deserialize, Serialize};
 use throng_systems::math::Vec2;
 use throng_systems::nav::{PathQueue, Prepared, Terrain};
 
@@ -10,18 +11,16 @@ use super::state::Navigation;
 use crate::world::World;
 use crate::{Error, Map, Result};
 
-/// Every agent is tested against every edit, so more edits than this in one tick are merged into
-/// one.
-const MAX_EDITS: usize = 16;
-
 /// A box in which the map has changed.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Edit {
     pub(crate) bounds: (Vec2, Vec2),
     /// Whether walkable ground may have been lost.
     pub(crate) blocks: bool,
     /// Whether walkable ground may have been gained.
     pub(crate) frees: bool,
+    /// Whether there was a way all round the box, so that only paths which pass close by it can gain.
+    pub(crate) is_minor: bool,
 }
 
 impl Edit {
@@ -31,11 +30,12 @@ impl Edit {
         point.distance(point.max(self.bounds.0).min(self.bounds.1))
     }
 
-    fn merged(self, other: Self) -> Self {
+    pub(super) fn merged(self, other: Self) -> Self {
         Self {
             bounds: (self.bounds.0.min(other.bounds.0), self.bounds.1.max(other.bounds.1)),
             blocks: self.blocks || other.blocks,
             frees: self.frees || other.frees,
+            is_minor: self.is_minor && other.is_minor,
         }
     }
 }
@@ -44,20 +44,11 @@ impl Hash for Edit {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         let corners =
             [self.bounds.0, self.bounds.1].map(|corner| corner.to_array().map(f32::to_bits));
-        (corners, self.blocks, self.frees).hash(hasher);
+        (corners, self.blocks, self.frees, self.is_minor).hash(hasher);
     }
 }
 
 impl Navigation {
-    /// Queues an edit for the next tick, in which agents react to it.
-    pub(crate) fn queue_edit(&mut self, edit: Edit) {
-        self.edits.push(edit);
-        if self.edits.len() > MAX_EDITS {
-            let all = self.edits.drain(..).fold(edit, Edit::merged);
-            self.edits.push(all);
-        }
-    }
-
     /// Swaps the map for one that differs only within `bounds`.
     pub(crate) fn replace_map(
         &mut self,
@@ -94,7 +85,7 @@ impl Navigation {
         self.replacements += 1;
         self.prepare_searches(world);
         self.drop_flow_fields(world);
-        Ok(Edit { bounds, blocks: true, frees: true })
+        Ok(Edit { bounds, blocks: true, frees: true, is_minor: false })
     }
 
     /// Drops the flow fields, and puts the agents that waited for one back in the path queues.

@@ -11,6 +11,7 @@ mod orders;
 mod path_finder;
 mod paths;
 mod revise;
+mod revision;
 mod routing;
 mod state;
 
@@ -29,5 +30,6 @@ pub(crate) use orders::{
 pub use path_finder::{Path, PathFinder, PathLink};
 pub(crate) use paths::{PathRequests, deliver_paths, profile_costs};
 pub(crate) use revise::revise;
+pub(crate) use revision::Revision;
 pub use routing::{Routing, Search};
 pub(crate) use state::{Navigation, PathQueues, profile_index};

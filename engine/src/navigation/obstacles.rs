@@ -5,6 +5,7 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use throng_io::unknown_name;
+use throng_systems::math::Vec2;
 use throng_systems::nav::Region;
 
 use super::edits::Edit;
@@ -157,6 +158,24 @@ impl Navigation {
             if blocks { terrain.add_obstacle(id.0, region) } else { terrain.remove_obstacle(id.0) };
         done.map_err(Error::invalid)?;
         self.drop_flow_fields(world);
-        Ok(Edit { bounds: region.bounds(), blocks, frees: !blocks })
+        let is_minor = !blocks && self.has_way_round(region.bounds());
+        Ok(Edit { bounds: region.bounds(), blocks, frees: !blocks, is_minor })
+    }
+
+    /// Whether the widest agent can walk all round a box  on a flat map without links.
+    fn has_way_round(&self, (low, high): (Vec2, Vec2)) -> bool {
+        let (terrain, radius) = (self.terrain(), self.widest_radius);
+        let [low, high] = [
+            low - (radius + terrain.obstacle_margin() + 0.01),
+            high + (radius + terrain.obstacle_margin() + 0.01),
+        ];
+        let corners = [low, low.with_x(high.x), high, low.with_y(high.y), low]
+            .map(|corner| corner.extend(0.0));
+        !terrain.has_heights()
+            && terrain.links().is_empty()
+            && terrain.has_ground(corners[0])
+            && corners.windows(2).all(|side| {
+                terrain.has_room(side[0], radius) && terrain.is_clear(side[0], side[1], radius)
+            })
     }
 }

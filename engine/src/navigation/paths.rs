@@ -112,7 +112,8 @@ pub(crate) fn deliver_paths(
     events: &mut Vec<Event>,
     report: &mut StepReport,
 ) {
-    let Navigation { map, path_queues, flow_fields, waypoints: pool, .. } = navigation;
+    let budget = navigation.budget(world.slots.living()) as i64;
+    let Navigation { map, path_queues, flow_fields, revision, waypoints: pool, .. } = navigation;
     let terrain = map.terrain();
     let crowds =
         arena.alloc_slice_fill_iter(world.crowds.iter_mut().map(|crowd| crowd.table.columns()));
@@ -157,6 +158,7 @@ pub(crate) fn deliver_paths(
         report.path_work += work as u64;
     }
     report.path_work += flow_fields.builder.take_work() as u64;
+    revision.spend(report.path_work as i64, budget);
     flow_fields.update(world.time.tick, |ticket| {
         if let Some(at) = world.slots.find(AgentId::from_bits(ticket.0)) {
             let (crowd, row) = at.indices();

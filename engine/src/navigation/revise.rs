@@ -6,9 +6,13 @@ use throng_systems::sense::InfluenceMap;
 
 use super::edits::Edit;
 use super::paths::profile_costs;
+use super::revision::Revision;
 use super::state::Navigation;
 use crate::core::Workers;
 use crate::world::{PerChunk, World, chunks, fit_to_chunks};
+
+/// The metres from an edit within which an agent checks its path at once.
+const NEAR: f32 = 5.0;
 
 /// Metres beyond an agent's radius within which an edit can remove its ground: a level's mesh keeps
 /// back from obstacles, and in the air they fill whole voxels.
@@ -16,8 +20,7 @@ fn margin(terrain: &Terrain) -> f32 {
     terrain.obstacle_margin() + 0.1
 }
 
-/// The `revise` stage: moves agents out of new obstacles, marks the routes that need a new path,
-/// and empties the list of edits.
+/// The `revise` stage: moves agents out of new obstacles, and marks the routes that need a new path.
 pub(crate) fn revise(
     Workers { scheduler, arena, .. }: &mut Workers,
     world: &mut World,
@@ -25,9 +28,25 @@ pub(crate) fn revise(
     layers: &[InfluenceMap],
     notices: &mut PerChunk<Notices>,
 ) {
-    if navigation.edits.is_empty() {
+    let budget = navigation.budget(world.slots.living()) as i64;
+    let Navigation { revision, path_queues, .. } = &mut *navigation;
+    for (agent, at) in
+        revision.take_hopefuls(budget).filter_map(|agent| Some((agent, world.slots.find(agent)?)))
+    {
+        let (crowd, row) = at.indices();
+        let columns = &mut world.crowds[crowd].table.columns();
+        let route = &mut columns.routes[row];
+        if std::mem::take(&mut route.may_improve)
+            && columns.orders[row].is_travelling()
+            && route.extent.is_some()
+        {
+            path_queues.request(agent, route);
+        }
+    }
+    if revision.edits().next().is_none() {
         return;
     }
+    revision.begin_step(world.slots.living());
     fit_to_chunks(notices, &world.crowds);
     arena.reset();
     let samplers = arena.alloc_slice_fill_iter(layers.iter().map(InfluenceMap::sampler));
@@ -35,17 +54,17 @@ pub(crate) fn revise(
         terrain: navigation.terrain(),
         costs: profile_costs(&navigation.profiles, samplers, arena),
         pool: &navigation.waypoints,
-        edits: &navigation.edits,
+        revision: &navigation.revision,
     };
     let mut phase = scheduler.phase("revise");
     let work = chunks(&mut world.crowds).zip(notices);
     phase.job("revise", 50 * world.slots.living(), work, move |(mut chunk, notices), _| {
         for row in 0..chunk.rows() {
-            notices.extend(stage.run(&mut chunk.columns, row).map(|notice| (row as u16, notice)));
+            stage.run(&mut chunk.columns, row, |notice| notices.push((row as u16, notice)));
         }
     });
     phase.run();
-    navigation.edits.clear();
+    navigation.revision.end_step();
 }
 
 #[derive(Clone, Copy)]
@@ -53,27 +72,35 @@ struct Revise<'a> {
     terrain: &'a Terrain,
     costs: &'a [Costs<'a>],
     pool: &'a WaypointPool,
-    edits: &'a [Edit],
+    revision: &'a Revision,
 }
 
 impl Revise<'_> {
-    fn run(&self, columns: &mut Columns<'_>, row: usize) -> Option<Notice> {
+    #[inline]
+    fn run(&self, columns: &mut Columns<'_>, row: usize, mut notify: impl FnMut(Notice)) {
+        let Revision { new, swept, turn, .. } = self.revision;
         let (position, reach) =
             (columns.positions[row], columns.bodies[row].radius + margin(self.terrain));
-        let is_on_link = VerticalState::crossing_at(columns.verticals, row).is_some();
-        let is_hit = self.edits.iter().any(|edit| edit.distance(position) < reach);
-        columns.orders[row].is_asleep &= !is_hit;
-        let notice =
-            (is_hit && !is_on_link).then(|| depenetrate(columns, row, self.terrain)).flatten();
-        for edit in self.edits {
+        let nearest = new.iter().map(|edit| edit.distance(position)).fold(f32::MAX, f32::min);
+        if nearest < reach {
+            columns.orders[row].is_asleep = false;
+            let is_on_link = VerticalState::crossing_at(columns.verticals, row).is_some();
+            (!is_on_link)
+                .then(|| depenetrate(columns, row, self.terrain))
+                .flatten()
+                .into_iter()
+                .for_each(&mut notify);
+        }
+        let swept = if turn.includes(columns.ids[row]) { &swept[..] } else { &[] };
+        for edit in swept.iter().chain(if nearest < reach + NEAR { &new[..] } else { &[] }) {
             if edit.blocks {
                 self.after_blocking(columns, row, edit, reach);
             }
-            if edit.frees {
-                self.after_freeing(columns, row, edit);
+            if edit.frees && self.after_freeing(columns, row, edit) {
+                columns.routes[row].may_improve = true;
+                notify(Notice::MayImprove);
             }
         }
-        notice
     }
 
     fn route_agent(&self, columns: &Columns<'_>, row: usize) -> RouteAgent<'_> {
@@ -104,6 +131,8 @@ impl Revise<'_> {
         let is_cut = || {
             route.is_blocked_by(&route_agent, edit.bounds, terrain, self.pool)
                 || route.extent == Some(PathExtent::Section)
+                    && terrain.island(route_agent.place, route_agent.radius)
+                        != terrain.island(aim, route_agent.radius)
                     && !terrain.connects(route_agent.place, aim, route_agent.radius)
         };
         if route.request == RequestState::None
@@ -114,12 +143,13 @@ impl Revise<'_> {
         }
     }
 
-    /// Requests a new path if an edit that frees ground may open or shorten the row's route.
-    fn after_freeing(&self, columns: &mut Columns<'_>, row: usize, edit: &Edit) {
+    /// Requests a new path if an edit that frees ground may open a way for a row that has none. Returns whether it may
+    /// shorten the way of one that has.
+    fn after_freeing(&self, columns: &mut Columns<'_>, row: usize, edit: &Edit) -> bool {
         let (order, route) = (columns.orders[row], columns.routes[row]);
         // An order that a tree has seen fail is not taken up again.
         if !order.seeks_goal() {
-            return;
+            return false;
         }
         let route_agent = self.route_agent(columns, row);
         let connects = || {
@@ -135,17 +165,25 @@ impl Revise<'_> {
         // none.
         if order.kind == OrderKind::Unreachable && connects()
             || is_partial && (could_get_nearer() || connects())
-            || order.is_travelling()
-                && route.request == RequestState::None
-                && route.could_improve(
-                    &route_agent,
-                    order.aim,
-                    edit.bounds,
-                    self.terrain,
-                    self.pool,
-                )
         {
             columns.routes[row].request_path();
+            return false;
         }
+        // A path that went round the box keeps within its size of it.
+        let ((low, high), reach) = (
+            edit.bounds,
+            (edit.bounds.1 - edit.bounds.0).max_element()
+                + route_agent.radius
+                + margin(self.terrain),
+        );
+        order.is_travelling()
+            && route.request == RequestState::None
+            && !route.may_improve
+            && (!edit.is_minor
+                || route
+                    .legs_near(route_agent.place, (low - reach, high + reach), self.pool)
+                    .next()
+                    .is_some())
+            && route.could_improve(&route_agent, order.aim, edit.bounds, self.terrain, self.pool)
     }
 }

@@ -9,9 +9,9 @@ use throng_systems::nav::{
     WaypointPool,
 };
 
-use super::edits::Edit;
 use super::map::Profile;
 use super::obstacles::Obstacles;
+use super::revision::Revision;
 use crate::world::World;
 use crate::{AgentId, Error, Map, Result, Routing};
 
@@ -33,14 +33,15 @@ pub(crate) struct Navigation {
     pub(crate) flow_fields: FlowFields,
     pub(crate) waypoints: WaypointPool,
     pub(crate) obstacles: Obstacles,
-    /// The edits that agents have yet to react to.
-    pub(crate) edits: Vec<Edit>,
+    pub(crate) revision: Revision,
     /// The number of times that the map was replaced. It stands for the maps in the hash, since a
     /// map is an input and is not hashed.
     pub(crate) replacements: u64,
     pub(crate) budget: Option<u32>,
     /// What has been prepared for the agents, which edits must keep up to date.
     pub(crate) prepared: Prepared,
+    /// That of the widest agent so far.
+    pub(crate) widest_radius: f32,
     /// The profile and the radius's bits of the last call that prepared something.
     last_prepared: Option<(u16, u32)>,
 }
@@ -87,7 +88,8 @@ impl Navigation {
             ),
             flow_fields: FlowFields::new(field_memory),
             waypoints: WaypointPool::default(),
-            edits: Vec::new(),
+            revision: Revision::default(),
+            widest_radius: 0.0,
             replacements: 0,
             prepared: Prepared::default(),
             last_prepared: None,
@@ -121,13 +123,13 @@ impl Navigation {
             path_queues,
             flow_fields,
             obstacles,
-            edits,
+            revision,
             profiles,
             replacements,
             waypoints,
             ..
         } = self;
-        (path_queues, flow_fields, obstacles, edits, replacements).hash(hasher);
+        (path_queues, flow_fields, obstacles, revision, replacements).hash(hasher);
         profiles.iter().for_each(|profile| format!("{:?}", profile.routing).hash(hasher));
         for crowd in &world.crowds {
             crowd.table.view().routes.iter().for_each(|route| route.hash(waypoints, hasher));
@@ -147,6 +149,7 @@ impl Navigation {
         {
             return;
         }
+        self.widest_radius = self.widest_radius.max(radius);
         let profile = &self.profiles[usize::from(profile)];
         let query = profile.query(
             Vec3::ZERO,

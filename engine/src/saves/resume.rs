@@ -11,12 +11,13 @@ use throng_systems::nav::{EditHistory, FlowFields, Prepared, WaypointPool};
 use throng_systems::sense::{CoverPoints, InfluenceMap, SoundKeys};
 
 use super::{convert, durable};
+use crate::following::Quarry;
 use crate::motion::Potentials;
-use crate::navigation::{Navigation, PathQueues};
+use crate::navigation::{Navigation, PathQueues, Revision};
 use crate::state::State;
 use crate::world::{ListTerm, RowOrder};
 use crate::zones::ZoneIndex;
-use crate::{CrowdId, Error, ErrorKind, Result};
+use crate::{AgentId, CrowdId, Error, ErrorKind, Result};
 
 /// Raise it when something in the resume part keeps its name but changes its meaning, and in each release that steps
 /// otherwise. A change of names needs nothing, since the part then does not decode.
@@ -32,6 +33,7 @@ pub(super) struct Resume {
     zones: ZoneIndex,
     list_term: ListTerm,
     potentials: Vec<(usize, Potentials)>,
+    quarries: Vec<(AgentId, Quarry)>,
     groups: Vec<GroupResume>,
     /// The length of the units' table of agents.
     unit_memberships: usize,
@@ -53,6 +55,8 @@ struct NavigationResume {
     waypoints: WaypointPool,
     edits: EditHistory,
     prepared: Prepared,
+    revision: Revision,
+    widest_radius: f32,
     toggle_numbers: Vec<usize>,
     replacements: u64,
     surveys: Option<Surveys>,
@@ -125,6 +129,7 @@ impl Resume {
             zones: state.zones.index.clone(),
             list_term: state.world.list_term,
             potentials: state.motion.potentials.clone(),
+            quarries: state.following.quarries.clone().into_iter().collect(),
             groups: groups.collect(),
             unit_memberships: state.units.memberships.len(),
             message_types: message_types.collect(),
@@ -182,6 +187,7 @@ impl Resume {
         };
         zones.index = Some(self.zones).filter(|index| index.all.iter().all(exists))?;
         state.world.list_term = self.list_term;
+        state.following.quarries = self.quarries.into_iter().collect();
         paired(&mut state.motion.potentials, self.potentials)?.for_each(|(old, new)| *old = new);
         for (group, own) in paired(&mut state.groups.all, self.groups)? {
             (group.trail, group.files, group.commands) = (own.trail, own.files, own.commands);
@@ -216,6 +222,8 @@ impl NavigationResume {
             waypoints: navigation.waypoints.clone(),
             edits: navigation.terrain().edit_history(),
             prepared: navigation.prepared,
+            revision: navigation.revision.clone(),
+            widest_radius: navigation.widest_radius,
             toggle_numbers: navigation.obstacles.toggles.iter().map(|toggle| toggle.2).collect(),
             replacements: navigation.replacements,
             surveys: (navigation.replacements > 0).then(surveys),
@@ -230,6 +238,7 @@ impl NavigationResume {
         navigation.map.terrain_mut().set_edit_history(self.edits)?;
         let mut toggles: Vec<_> = navigation.obstacles.toggles.iter().copied().collect();
         paired(&mut toggles, self.toggle_numbers)?.for_each(|(toggle, number)| toggle.2 = number);
+        (navigation.revision, navigation.widest_radius) = (self.revision, self.widest_radius);
         navigation.obstacles.toggles = toggles.into_iter().collect();
         (navigation.replacements, navigation.prepared) = (self.replacements, self.prepared);
         Some(self.surveys)

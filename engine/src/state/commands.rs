@@ -47,6 +47,7 @@ impl State {
             }
             Command::Order(agent, goal) => self.order(agent, goal),
             Command::OrderBatch(ref orders) => self.order_batch(orders),
+            Command::Follow(ref agents, target, reach) => self.follow(agents, target, reach),
             Command::MoveAt(agent, velocity) => self.move_at(&[(agent, velocity)]),
             Command::MoveAtBatch(ref orders) => self.move_at(orders),
             Command::Teleport(agent, place) => self.teleport(agent, place),

@@ -55,7 +55,7 @@ impl State {
     /// Updates everything derived from the terrain after an edit. Agents react to the edit in the
     /// next tick.
     fn propagate_edit(&mut self, edit: Edit) {
-        if self.navigation.as_ref().is_some_and(|navigation| navigation.edits.is_empty()) {
+        if self.navigation.as_ref().is_some_and(|navigation| !navigation.revision.has_new()) {
             self.order_context().0.queue_exit_choices();
         }
         let Some(navigation) = &mut self.navigation else { return };
@@ -71,7 +71,7 @@ impl State {
             potentials.density_grid.refresh(terrain, profile.costs(), edit.bounds);
             potentials.due = 0;
         }
-        navigation.queue_edit(edit);
+        navigation.revision.add(edit);
     }
 }
 

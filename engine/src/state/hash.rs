@@ -34,6 +34,7 @@ impl State {
             sounds,
             zones,
             motion,
+            following,
             groups,
             units,
             spawning,
@@ -51,6 +52,7 @@ impl State {
         (world, cover, layers, sounds, zones, motion, groups, units).hash(hasher);
         (spawning.scatters, objects, bus, trees, scripts, leaving).hash(hasher);
         navigation.iter().for_each(|navigation| navigation.hash(world, hasher));
+        following.hash(world, hasher);
         hasher.finish()
     }
 }

@@ -21,6 +21,7 @@ use throng_systems::sense::SoundIndex;
 
 use crate::behaviour::Trees;
 use crate::core::Texts;
+use crate::following::Following;
 use crate::groups::{Groups, Units};
 use crate::learning::Policies;
 use crate::lua::Scripts;
@@ -47,6 +48,7 @@ pub(crate) struct State {
     pub(crate) sounds: SoundIndex,
     pub(crate) zones: Zones,
     pub(crate) motion: Motion,
+    pub(crate) following: Following,
     pub(crate) groups: Groups,
     pub(crate) units: Units,
     pub(crate) spawning: Spawning,
@@ -75,6 +77,7 @@ impl State {
             layers: InfluenceLayers::default(),
             sounds: SoundIndex::default(),
             zones: Zones::default(),
+            following: Following::default(),
             groups: Groups::default(),
             units: Units::default(),
             spawning: Spawning::default(),

@@ -5,7 +5,7 @@ use throng_systems::crowd::{Columns, OrderKind};
 use throng_systems::math::{Vec2, Vec3};
 
 use super::State;
-use crate::core::limits::check_point;
+use crate::core::limits::{REACH, check_point};
 use crate::motion::{check_velocities, drive, set_target, write_positions};
 use crate::navigation::{
     Navigation, change_agent, check_goal, give_order, request_path_if_needed, set_profile, teleport,
@@ -117,6 +117,29 @@ impl State {
             );
         }
         self.order_all(&checked);
+        Ok(())
+    }
+
+    /// Has all of `agents` follow `target`, or on an error none.
+    pub(crate) fn follow(&mut self, agents: &[AgentId], target: AgentId, reach: f32) -> Result<()> {
+        let reach = REACH.check("reach", reach)?;
+        agents
+            .iter()
+            .chain([&target])
+            .try_for_each(|&agent| self.world.slots.locate(agent).map(drop))?;
+        if agents.contains(&target) {
+            return Err(Error::invalid(format!("{target} cannot follow itself")));
+        }
+        for &agent in agents {
+            self.free_for_order(agent);
+            self.following.begin(
+                &mut self.world,
+                self.navigation.as_mut(),
+                agent,
+                (target, reach),
+                1.0,
+            );
+        }
         Ok(())
     }
 

@@ -58,6 +58,9 @@ impl State {
                     _ => events.push(Event::OverBudget { agent, agents: agents as usize, error }),
                 }
             }
+            Request::Follow(agent, order, pace) => {
+                self.following.begin(&mut self.world, self.navigation.as_mut(), agent, order, pace)
+            }
             Request::Despawn(agent) => self.leaving.push(agent),
             Request::Trace(agent, visit) => self.trees.traces.add(agent, visit),
             Request::Event(event) => match (events.last_mut(), *event) {

@@ -51,6 +51,9 @@ fn handle_notices(state: &mut State, notices: &mut PerChunk<Notices>, events: &m
                 (Notice::WantsPath, Some(navigation)) => {
                     navigation.path_queues.request(agent, &mut chunk.columns.routes[row])
                 }
+                (Notice::MayImprove, Some(navigation)) => {
+                    navigation.revision.hopefuls.push_back(agent)
+                }
                 (Notice::In(Zone::Source(source)), _) => {
                     zones.sources[source as usize].nearby_bodies.push((view.place(row), radius))
                 }
@@ -80,7 +83,7 @@ fn push_events(chunk: &CrowdChunk<'_>, row: usize, notice: Notice, events: &mut 
         Notice::Trapped => Event::Trapped { agent },
         Notice::EnteredLink(link) => Event::LinkEntered { agent, link: LinkId(link) },
         Notice::LeftLink(link) => Event::LinkLeft { agent, link: LinkId(link) },
-        Notice::WantsPath | Notice::In(_) | Notice::Withdrawn => return,
+        Notice::WantsPath | Notice::MayImprove | Notice::In(_) | Notice::Withdrawn => return,
     };
     events.push(event);
 }

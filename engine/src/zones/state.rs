@@ -49,7 +49,7 @@ impl Hash for Zones {
 }
 
 fn cell_of(point: Vec2) -> IVec2 {
-    (point / CELL_SIZE).floor().as_ivec2()
+    throng_systems::math::floored(point / CELL_SIZE)
 }
 
 impl Zones {

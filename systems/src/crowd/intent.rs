@@ -231,7 +231,7 @@ impl IntentPass<'_> {
             velocity: Vectors::load_interleaved(simd, &block.velocities[first..]),
             facing,
             radius,
-            max_speed: max_speed * motion.speed_factor(),
+            max_speed: or_zero(!flags.has(HOLDS), max_speed * motion.speed_factor()),
             flags,
             course,
             speed,

@@ -44,7 +44,7 @@ pub use models::kinematic::KinematicState;
 pub use motion_config::MotionConfig;
 pub use notice::{Notice, Notices, Zone};
 pub use order::{Approach, GoalKind, Order, OrderKind};
-pub use order_update::is_at_rest;
+pub use order_update::{FOLLOWER_TOLERANCE, is_at_rest};
 pub use orders::MAX_COORDINATE;
 pub use placement::{Occupied, Placement};
 pub use preferred_velocity::PreferredVelocity;

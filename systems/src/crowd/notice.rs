@@ -18,6 +18,8 @@ pub enum Zone {
 pub enum Notice {
     /// It needs a path.
     WantsPath,
+    /// An edit to the map may have opened a better way for it.
+    MayImprove,
     /// It has reached its goal.
     Arrived,
     /// It has reached the end of a partial path.

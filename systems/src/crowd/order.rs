@@ -52,13 +52,23 @@ pub struct Order {
 /// What the goal of an order to travel stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum GoalKind {
-    /// An ordinary goal. An agent arrives only at a goal of this kind.
+    /// An ordinary goal.
     #[default]
     Goal,
     /// The exit that the agent has chosen.
     Exit,
     /// A point on the way to the agent's leader.
     Leader,
+    /// A place by the agent that it follows.
+    Followed,
+}
+
+impl GoalKind {
+    /// Whether an agent arrives at such a goal, and may settle short of it.
+    #[inline]
+    pub fn is_destination(self) -> bool {
+        matches!(self, Self::Goal | Self::Followed)
+    }
 }
 
 /// What an agent is doing about bodies that stand in its way; see [`Surroundings`](super::Surroundings).
@@ -78,6 +88,8 @@ pub enum Approach {
     Settled,
     /// It waits, because it has found no way round bodies that will not make way, or one ahead of it has not.
     Stuck,
+    /// It has no order, and keeps its ground while its followers take places round it.
+    Surrounded,
 }
 
 impl Approach {

@@ -12,6 +12,9 @@ const UNBLOCKED_SECONDS: f32 = 1.0;
 /// The speed below which an agent at rest falls asleep, in m/s.
 const SLEEP_SPEED: f32 = 0.02;
 
+/// How near its place a follower must come, in its radii.
+pub const FOLLOWER_TOLERANCE: f32 = 0.5;
+
 /// Whether an agent wants to stay where it is.
 #[inline(always)]
 pub fn is_at_rest(order: &Order, position: Vec2, arrival_radius: f32) -> bool {
@@ -53,6 +56,7 @@ impl OrderUpdate<'_> {
                 (yielding.report & MEETS_STANDING != 0 || review && order.has_arrived()) && !rests
             }
             Approach::Settled | Approach::Stuck => review,
+            Approach::Surrounded => false,
             _ if rests => {
                 columns.orders[row].approach = Approach::Direct;
                 false
@@ -80,16 +84,22 @@ impl OrderUpdate<'_> {
     fn travel(&self, columns: &mut Columns<'_>, row: usize, mut notify: impl FnMut(Notice)) {
         let (Order { aim, kind, approach, .. }, headway) =
             (columns.orders[row], columns.headways[row]);
+        let within = match columns.goal_kinds[row] {
+            // Its place is only just within reach.
+            GoalKind::Followed => {
+                self.arrival_radius.min(FOLLOWER_TOLERANCE * columns.bodies[row].radius)
+            }
+            _ => self.arrival_radius,
+        };
         let has_arrived = approach == Approach::Settled
-            || columns.positions[row].distance_squared(aim)
-                <= self.arrival_radius * self.arrival_radius
+            || columns.positions[row].distance_squared(aim) <= within * within
                 && self.is_at_aim(&columns.view(), row);
         // Those that search along a closed line keep moving, and so never stall.
         let searches_in_vain = approach == Approach::Stuck
             || approach == Approach::RoundBlockers && columns.detours[row].is_overdue();
         let is_partial =
             columns.routes.get(row).is_some_and(|route| route.extent == Some(PathExtent::Partial));
-        if has_arrived && (is_partial || columns.goal_kinds[row] == GoalKind::Goal) {
+        if has_arrived && (is_partial || columns.goal_kinds[row].is_destination()) {
             columns.orders[row].kind =
                 if is_partial { OrderKind::Partial } else { OrderKind::Arrived };
             columns.headways[row].credit = 0.0;

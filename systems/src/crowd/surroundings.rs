@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Approach, Columns, GoalKind, OrderKind};
+use super::{Approach, Columns, OrderKind};
 use crate::math::lanes::dispatch;
 use crate::math::{InstructionSet, Vec2, Vec3, direction, set_bits};
 use crate::motion::body_flags::{ARRIVED, DRIVES, HOLDS, RESTS, SETTLED};
@@ -124,7 +124,7 @@ impl Surroundings<'_> {
             berth: if drives { VEHICLE_BERTH * radius } else { radius },
             course: (next - position).normalize_or_zero(),
             aim: order.aim,
-            spot: spot.filter(|_| view.goal_kinds[row] == GoalKind::Goal),
+            spot: spot.filter(|_| view.goal_kinds[row].is_destination()),
         };
         let found = self.look(&looker);
         let is_walled = |heading: Vec2| {

@@ -21,6 +21,7 @@ pub mod reference;
 pub(crate) mod right_of_way;
 mod social_force;
 pub(crate) mod streams;
+pub mod surround;
 mod velocity_obstacles;
 
 pub use avoidance::{AvoidanceContext, AvoidanceSettings, MultilevelWalls, WallSource};

@@ -84,6 +84,7 @@ type FieldKey = ([u32; 3], (u32, u32), u16);
 pub(super) struct FlowField {
     pub(super) search: PortalSearch,
     pub(super) goal: End,
+    radius: f32,
     bytes: usize,
     last_used: u64,
     /// The number of requests that waited for the field and are not yet answered.
@@ -203,6 +204,7 @@ impl FlowFieldBuilder {
         let is_new = self.in_progress.is_none();
         let field = self.in_progress.get_or_insert_with(|| FlowField {
             bytes: target.work_and_bytes().1,
+            radius: target.radius,
             ..FlowField::default()
         });
         if is_new {
@@ -274,6 +276,14 @@ impl FlowFields {
             self.builder.queue.push_back(target);
             self.newly_queued += 1;
         }
+    }
+
+    /// Drops the complete fields for a goal that nobody will ask for again. A body's goal is moved clear of walls.
+    pub fn retire(&mut self, goal: Vec3) {
+        let is_retired = |key: &FieldKey, field: &FlowField| {
+            Vec3::from_array(key.0.map(f32::from_bits)).distance(goal) <= 2.0 * field.radius
+        };
+        self.cache.ready.retain(|key, field| field.unanswered > 0 || !is_retired(key, field));
     }
 
     /// Records that a field answered a request.

@@ -8,6 +8,8 @@ use super::{BuiltInLeaf, CHOSEN, LeafFn, ONLY_TEAM, PACE, Requirement, leaf, met
 use crate::ValueKind;
 use crate::behaviour::leaf_context::{LeafContext, attempt, each, succeed};
 use crate::behaviour::ports::{Binding, Port, PortType};
+use crate::behaviour::request::Request;
+use crate::core::limits::REACH;
 
 /// The most that a wanderer turns in a second, in radians.
 const WANDER_TURN: f32 = 2.0;
@@ -21,6 +23,16 @@ pub(super) const LEAVES: &[BuiltInLeaf] = &[
         "Walks a path to a goal",
         &[point("goal", "Where to walk, by a path"), PACE, CHOSEN],
         LeafFn::Action(move_to),
+    ),
+    leaf(
+        "Follow",
+        "Walks a path to an agent, wherever that moves",
+        &[
+            Port::new("who", PortType::Input(ValueKind::Agent), "Whom to follow"),
+            metres("reach").with_default("1"),
+            PACE,
+        ],
+        LeafFn::Action(follow),
     ),
     leaf(
         "Stop",
@@ -82,6 +94,40 @@ fn move_to(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> Status
             succeed(agents, |lane| context.cancel_walk(lane, context.point(chosen, lane)))
         }
     }
+}
+
+fn follow(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> StatusMasks {
+    let [who, reach, pace] = context.ports();
+    each(agents, |lane| {
+        let (agent, kind) = (context.columns.ids[lane], context.columns.orders[lane].kind);
+        let order = context.env.following.order_of(agent, context.columns.goal_kinds[lane]);
+        let target = context
+            .agent(who, lane)
+            .filter(|&target| target != agent && context.env.slots.find(target).is_some());
+        let wanted = target.map(|target| (target, REACH.clamp(context.number(reach, lane))));
+        let own = order.filter(|order| wanted == Some((order.target, order.reach)));
+        match (call, wanted, own) {
+            (LeafCall::Enter | LeafCall::Resume, _, Some(own)) if own.is_in_reach => {
+                return Some(true);
+            }
+            (LeafCall::Enter, Some(_), _) => return None,
+            (LeafCall::Resume, _, Some(_))
+                if !matches!(kind, OrderKind::Unreachable | OrderKind::Partial) =>
+            {
+                return None;
+            }
+            // The port may name another agent by now.
+            (LeafCall::Start, Some(wanted), _) | (LeafCall::Resume, Some(wanted), None)
+                if call == LeafCall::Start || order.is_some() =>
+            {
+                context.outbox.push(Request::Follow(agent, wanted, context.number(pace, lane)));
+                return None;
+            }
+            (LeafCall::Resume | LeafCall::Halt, ..) if order.is_some() => context.stop(lane),
+            _ => {}
+        }
+        Some(false)
+    })
 }
 
 /// A steering action's decision for one agent: head for a point, or end in success or failure.

@@ -24,6 +24,7 @@ use self::play::{parse_bindings, parse_camera};
 use self::policy::parse_policy;
 use self::scripts::parse_scripts;
 use super::toml_table::{Field, Table, with_document};
+use crate::core::limits::REACH;
 use crate::core::{limits, read_text, resolve_relative};
 use crate::navigation::buffer_files;
 use crate::spawning::check_fit;
@@ -79,6 +80,8 @@ struct CrowdEntry {
     members: Members,
     /// The number of the agent that all members steer by, and the line that gives it.
     target: Option<(usize, usize)>,
+    /// The number of the agent that all members follow, their reach, and the line that gives them.
+    follow: Option<(usize, f32, usize)>,
     /// The size of a unit of each rank, from the lowest.
     units: Option<Vec<usize>>,
 }
@@ -192,6 +195,18 @@ impl Scene {
             simulation.set_detail(Some(observed?))
         })?;
         for ((entry, _), agents) in self.crowds.iter().zip(&spawned) {
+            if let Some((number, reach, line)) = entry.follow {
+                let follow = |target| {
+                    simulation.follow_batch(
+                        agents.iter().copied().filter(|&agent| agent != target),
+                        target,
+                        reach,
+                    )
+                };
+                numbered("follow's agent", number)
+                    .and_then(follow)
+                    .map_err(|error| self.blame(line, error))?;
+            }
             let Some((number, line)) = entry.target else { continue };
             let target =
                 numbered("target_agent", number).map_err(|error| self.blame(line, error))?;
@@ -290,6 +305,14 @@ impl CrowdEntry {
             .get("target_agent")
             .map(|field| Ok::<_, Error>((field.whole()?, field.line())))
             .transpose()?;
+        let follow = table.get("follow").map(|field| {
+let keys = field.table()?.with_keys("agent reach")?;
+if matches!(members, Members::Source(_)) {
+return Err(Error::format("agents from a `source` cannot have `follow`; give them a tree with `Follow`").at_line(field.line()));
+}
+let reach = keys.get("reach").map_or(Ok(1.0), |reach| reach.number(REACH))?;
+Ok((keys.need("follow", "agent")?.whole()?, reach, field.line()))
+}).transpose()?;
         let steers_by_agent =
             crowd.motion.steering.iter().any(|steer| steer.target() == Some(Target::Agent));
         if steers_by_agent && target.is_none() && crowd.senses.sight.is_none() {
@@ -308,7 +331,7 @@ impl CrowdEntry {
             Members::Source(_) => Err(Error::format("agents from a `source` cannot be in `units`")),
             _ => field.list().into_iter().map(Field::whole).collect::<Result<_>>().map(Some),
         })?;
-        Ok(Self { crowd, members, target, units })
+        Ok(Self { crowd, members, target, follow, units })
     }
 
     /// Adds the crowd, and returns those of its agents that are there from the start.

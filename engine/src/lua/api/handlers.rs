@@ -291,6 +291,10 @@ impl Host for HandlerHost<'_> {
                 state.set_value(agent, key, &second.value(key)?)?.into()
             }
             "move_to" => state.order(agent, Some(first.place("goal")?))?.into(),
+            "follow" => {
+                let reach = second.given().map_or(Ok(1.0), |reach| reach.number("reach"))?;
+                state.follow(&[agent], first.agent("target")?, reach)?.into()
+            }
             "stop" => state.order(agent, None)?.into(),
             "teleport" => {
                 state.teleport(agent, first.place("place")?)?;

@@ -9,7 +9,8 @@ use throng_systems::nav::{Queued, RequestState};
 use super::durable::{self, Column, Status, interleave, labels, sparse};
 use super::values::restore_goal;
 use super::{Convert, damaged, ensure, ensure_near, ensure_rows, entries, members, perception};
-use crate::core::limits::{RADIUS, SHARE, SPEED};
+use crate::core::limits::{RADIUS, REACH, SHARE, SPEED};
+use crate::following::Follow;
 use crate::state::State;
 use crate::world::{CrowdState, Location};
 use crate::{AgentId, Result};
@@ -85,6 +86,7 @@ fn capture_orders(view: &View<'_>) -> durable::Orders {
         GoalKind::Goal => None,
         GoalKind::Exit => Some(durable::GoalKind::Exit),
         GoalKind::Leader => Some(durable::GoalKind::Leader),
+        GoalKind::Followed => Some(durable::GoalKind::Followed),
     });
     let bits = |point: Vec2| point.to_array().map(f32::to_bits);
     let aims = (view.orders.iter().zip(view.goals))
@@ -123,6 +125,7 @@ fn write_orders(columns: &mut Columns<'_>, saved: &durable::Orders) -> Result<()
         let kind = match kind {
             durable::GoalKind::Exit => GoalKind::Exit,
             durable::GoalKind::Leader => GoalKind::Leader,
+            durable::GoalKind::Followed => GoalKind::Followed,
         };
         members(own, rows)?.for_each(|row| columns.goal_kinds[row] = kind);
     }
@@ -247,6 +250,31 @@ fn write_steering(columns: &mut Columns<'_>, saved: &durable::SteeringProgress) 
     }
     for (row, place) in entries(&saved.driven_to, columns.kinematics.len())? {
         columns.kinematics[row].driven_to = Some(restore_goal("a place to drive to", place)?);
+    }
+    Ok(())
+}
+
+pub(super) fn capture_followers(state: &State) -> durable::Followers {
+    let all = || state.following.all(&state.world);
+    durable::Followers {
+        agents: all().map(|(agent, _)| agent.capture()).collect(),
+        targets: all().map(|(_, order)| order.target.capture()).collect(),
+        reaches: all().map(|(_, order)| order.reach).collect(),
+        in_reach: all().map(|(_, order)| order.is_in_reach.into()).collect(),
+    }
+}
+
+pub(super) fn restore_followers(state: &mut State, saved: &durable::Followers) -> Result<()> {
+    let durable::Followers { agents, targets, reaches, in_reach } = saved;
+    ensure_rows("followers", agents.len(), &[targets.len(), reaches.len(), in_reach.len()])?;
+    for (row, agent) in agents.iter().map(AgentId::restore).enumerate() {
+        ensure(state.world.slots.find(agent).is_some(), "a follower does not exist")?;
+        let order = Follow {
+            target: AgentId::restore(&targets[row]),
+            reach: REACH.check("reach", reaches[row])?,
+            is_in_reach: in_reach[row] != 0,
+        };
+        state.following.record(&state.world, agent, order);
     }
     Ok(())
 }

@@ -27,6 +27,9 @@ pub(in crate::saves) fn capture_command(command: &Command) -> Option<Saved> {
         }
         Command::Order(agent, None) => Saved::Stop { agent: agent.capture() },
         Command::OrderBatch(orders) => Saved::MoveToBatch { orders: orders.capture() },
+        Command::Follow(agents, target, reach) => {
+            Saved::Follow { agents: agents.capture(), target: target.capture(), reach: *reach }
+        }
         Command::MoveAt(agent, velocity) => {
             Saved::MoveAt { agent: agent.capture(), velocity: *velocity }
         }
@@ -108,6 +111,7 @@ pub(in crate::saves) fn restore_command(saved: Saved) -> Command {
         Saved::MoveTo { agent, goal } => Command::Order(own(agent), Some(own(goal))),
         Saved::Stop { agent } => Command::Order(own(agent), None),
         Saved::MoveToBatch { orders } => Command::OrderBatch(own(orders)),
+        Saved::Follow { agents, target, reach } => Command::Follow(own(agents), own(target), reach),
         Saved::MoveAt { agent, velocity } => Command::MoveAt(own(agent), velocity),
         Saved::MoveAtBatch { orders } => Command::MoveAtBatch(own(orders)),
         Saved::Teleport { agent, place } => Command::Teleport(own(agent), own(place)),

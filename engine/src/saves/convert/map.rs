@@ -29,7 +29,7 @@ pub(super) fn capture(navigation: &Navigation) -> durable::Map {
         width: link.width,
         area: link.area,
     };
-    let edit = |&Edit { bounds: (low, high), blocks, frees }: &Edit| durable::Edit {
+    let edit = |&Edit { bounds: (low, high), blocks, frees, .. }: &Edit| durable::Edit {
         low: low.into(),
         high: high.into(),
         blocks,
@@ -42,7 +42,7 @@ pub(super) fn capture(navigation: &Navigation) -> durable::Map {
         waypoints: terrain.network().map(capture_waypoints),
         obstacles: capture_obstacles(navigation),
         next_obstacle_id: navigation.obstacles.next_id,
-        recent_edits: navigation.edits.iter().map(edit).collect(),
+        recent_edits: navigation.revision.edits().map(edit).collect(),
         routings: navigation.profiles.iter().map(|profile| profile.routing.capture()).collect(),
     }
 }
@@ -278,7 +278,7 @@ fn capture_obstacles(navigation: &Navigation) -> Vec<durable::Obstacle> {
 
 /// No agent is told of them, since those that it has yet to heed are among the recent edits.
 pub(super) fn restore_obstacles(state: &mut State, saved: &durable::Map) -> Result<()> {
-    let Some(Navigation { map, obstacles, edits, .. }) = &mut state.navigation else {
+    let Some(Navigation { map, obstacles, revision, .. }) = &mut state.navigation else {
         return Ok(());
     };
     obstacles.next_id = saved.next_obstacle_id;
@@ -298,7 +298,7 @@ pub(super) fn restore_obstacles(state: &mut State, saved: &durable::Map) -> Resu
     }
     for &durable::Edit { low, high, blocks, frees } in &saved.recent_edits {
         ensure_near("an edit", low.iter().chain(&high))?;
-        edits.push(Edit { bounds: (low.into(), high.into()), blocks, frees });
+        revision.add(Edit { bounds: (low.into(), high.into()), blocks, frees, is_minor: false });
     }
     Ok(())
 }

@@ -59,6 +59,7 @@ pub(super) fn capture(state: &State) -> durable::World {
         population: population::capture(state),
         crowds: crowds::capture(state),
         components: population::capture_components(state),
+        followers: agents::capture_followers(state),
         groups: groups::capture_groups(&state.groups),
         units: groups::capture_units(state),
         objects: objects::capture(state),
@@ -87,6 +88,7 @@ pub(super) fn restore(saved: &durable::World, present: &State) -> Result<State> 
     zones::restore_sources(state, &saved.zones.sources)?;
     population::restore(state, saved)?;
     perception::restore_sounds(state, &saved.sounds)?;
+    agents::restore_followers(state, &saved.followers)?;
     groups::restore_groups(state, &saved.groups)?;
     groups::restore_units(state, &saved.units)?;
     objects::restore_kinds(state, &saved.objects)?;

@@ -114,6 +114,8 @@ pub enum GoalKind {
     Exit,
     /// A point on the way to its leader.
     Leader,
+    /// A place by the agent that it follows.
+    Followed,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -207,4 +209,14 @@ pub struct NewAgent {
     pub speed: Option<f32>,
     pub facing: Option<f32>,
     pub delay: Option<f32>,
+}
+
+/// The agents that follow another. Each column has a row for each.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Followers {
+    pub agents: Column<AgentId>,
+    pub targets: Column<AgentId>,
+    pub reaches: Column<f32>,
+    /// 1 if it was within reach when it last looked, and otherwise 0.
+    pub in_reach: Column<u8>,
 }

@@ -71,6 +71,8 @@ pub struct World {
     pub population: Population,
     pub crowds: Vec<Crowd>,
     pub components: Vec<Component>,
+    #[serde(default)]
+    pub followers: Followers,
     pub groups: Groups,
     pub units: Units,
     pub objects: Objects,

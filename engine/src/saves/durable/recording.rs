@@ -38,6 +38,7 @@ pub enum Command {
     DespawnBatch { agents: Vec<AgentId> },
     MoveTo { agent: AgentId, goal: Place },
     MoveToBatch { orders: Vec<(AgentId, Place)> },
+    Follow { agents: Vec<AgentId>, target: AgentId, reach: f32 },
     MoveAt { agent: AgentId, velocity: [f32; 2] },
     MoveAtBatch { orders: Vec<(AgentId, [f32; 2])> },
     Stop { agent: AgentId },

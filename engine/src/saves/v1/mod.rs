@@ -130,6 +130,7 @@ impl Save {
                 .collect(),
             groups: state.groups.migrate(),
             units: state.units.migrate(&state.texts),
+            followers: Default::default(),
             cover_claims: state.shelter.migrate(),
             pending_events: state.untold.into_iter().map(Event::migrate).collect(),
             crowds,

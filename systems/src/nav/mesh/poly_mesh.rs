@@ -104,6 +104,10 @@ impl PolyMesh {
         self.survey_all();
     }
 
+    pub(in crate::nav) fn is_link_open(&self, link: u32) -> bool {
+        self.connectivity().link_ends[link as usize].is_some()
+    }
+
     pub(super) fn forget_connectivity(&mut self) {
         self.connectivity.take();
     }

@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 
 use super::{Route, RouteAgent, Waypoint, WaypointPool};
-use crate::nav::Terrain;
+use crate::nav::{PathExtent, Terrain};
 
 impl Route {
     /// Each leg that is still ahead of `place`.
@@ -24,15 +24,26 @@ impl Route {
         pool: &WaypointPool,
     ) -> bool {
         let reach = agent.radius + terrain.obstacle_margin();
-        let (centre, half) = ((low + high) / 2.0, (high - low) / 2.0 + reach);
-        self.legs(agent.place, pool).any(|(from, to)| {
+        self.legs_near(agent.place, (low - reach, high + reach), pool).any(|(from, to)| {
+            !(terrain.has_ground(to.point)
+                && (to.is_over_link() || terrain.is_clear(from, to.point, 0.9 * agent.radius)))
+                || to.link().is_some_and(|link| !terrain.is_link_open(link))
+        })
+    }
+
+    /// The legs ahead of `place` that meet a box.
+    pub fn legs_near<'a>(
+        &self,
+        place: Vec3,
+        (low, high): (Vec2, Vec2),
+        pool: &'a WaypointPool,
+    ) -> impl Iterator<Item = (Vec3, Waypoint)> + use<'a> {
+        let (centre, half) = ((low + high) / 2.0, (high - low) / 2.0);
+        self.legs(place, pool).filter(move |(from, to)| {
             let (middle, arm) =
-                ((from + to.point).truncate() / 2.0 - centre, (to.point - from).truncate() / 2.0);
-            let is_near = middle.abs().cmple(half + arm.abs()).all()
-                && middle.perp_dot(arm).abs() <= half.dot(arm.perp().abs());
-            let is_open =
-                || to.is_over_link() || terrain.is_clear(from, to.point, 0.9 * agent.radius);
-            is_near && !(terrain.has_ground(to.point) && is_open())
+                ((*from + to.point).truncate() / 2.0 - centre, (to.point - *from).truncate() / 2.0);
+            middle.abs().cmple(half + arm.abs()).all()
+                && middle.perp_dot(arm).abs() <= half.dot(arm.perp().abs())
         })
     }
 
@@ -47,18 +58,25 @@ impl Route {
         pool: &WaypointPool,
     ) -> bool {
         let (position, costs) = (agent.place.truncate(), &agent.costs);
+        let (length, end) =
+            self.legs(agent.place, pool).fold((0.0, position), |(length, _), (from, to)| {
+                (length + from.distance(to.point), to.point.truncate())
+            });
+        // The next section will take the edit into account anyway.
+        let goal = if self.extent == Some(PathExtent::Section) { end } else { goal };
         let to_box =
             |point: Vec2| point.distance(point.clamp(low - agent.radius, high + agent.radius));
         let least = (to_box(position) + to_box(goal)).max(position.distance(goal));
-        let (mut total, mut end) = (0.0, position);
-        for (from, to) in self.legs(agent.place, pool) {
-            let is_plain = costs.is_uniform() || to.is_over_link();
-            let priced = || terrain.line_cost(from, to.point, costs).0 / costs.min_cost() as f32;
-            (total, end) = (
-                total + if is_plain { from.distance(to.point) } else { priced() },
-                to.point.truncate(),
-            );
-        }
-        total + end.distance(goal) > 1.002 * least + 0.01
+        // To price each leg would take longer than a search, so the ground at the turns stands for all.
+        let dearest = || {
+            let turns = [agent.place]
+                .into_iter()
+                .chain(self.remaining(pool).map(|waypoint| waypoint.point));
+            turns.map(|turn| costs.crossing_cost(terrain.area_at(turn))).fold(0.0, f32::max)
+                / costs.min_cost() as f32
+        };
+        let is_longer = |factor: f32| factor * length + end.distance(goal) > 1.002 * least + 0.01;
+        is_longer(1.0)
+            || !costs.is_uniform() && (costs.extra_cost.is_some() || is_longer(dearest()))
     }
 }

@@ -20,6 +20,8 @@ const TURN_RADIUS: f32 = 1.0;
 const NEXT_SECTION_RADIUS: f32 = 6.0;
 /// A goal may wander this many metres before the path is searched anew.
 const MAX_DRIFT: f32 = 1.0;
+/// Or this share of the way that is left after the next turn, if that is more.
+const DRIFT_SHARE: f32 = 0.15;
 /// The most metres of a passage's width that are measured at a turn.
 const MAX_PORTAL: f32 = 30.0;
 /// The share of that width that a stream spreads over.
@@ -75,6 +77,8 @@ pub struct Route {
     /// On an unsmoothed path, whether the current waypoint has yet to be tested for being
     /// skippable.
     needs_skip_test: bool,
+    /// Whether the agent waits for its turn to look for a way that an edit may have opened.
+    pub may_improve: bool,
     /// The profile of the agent's searches, and its count of teleports.
     pub context: RequestContext,
     /// How far the path leads; `None` without a path.
@@ -116,6 +120,7 @@ impl Route {
             head: NONE,
             drift: 0.0,
             needs_skip_test: false,
+            may_improve: false,
             context: RequestContext { profile, relocations: 0 },
             extent: None,
             request: RequestState::None,
@@ -136,7 +141,7 @@ impl Route {
         (self.waypoint, self.approach, self.next) =
             (waypoints[0], waypoints[0].point.truncate() - position, self.head);
         (self.extent, self.request, self.drift) = (Some(extent), RequestState::None, 0.0);
-        self.needs_skip_test = false;
+        (self.needs_skip_test, self.may_improve) = (false, false);
         self.beyond = waypoints.windows(2).map(|leg| leg[0].point.distance(leg[1].point)).sum();
         self.find_bend(pool);
     }
@@ -241,13 +246,23 @@ impl Route {
             (None, if needs_path { RequestState::Needed } else { RequestState::None });
     }
 
-    /// Records that the path's end has moved. The path stays, but another is asked for once the end
-    /// has moved far, or to where a body of `radius` cannot step straight across.
+    /// Records that the path's end has moved. The path stays until the end has moved far for the way that is left. To
+    /// move where a body of `radius` cannot step straight across counts as far for a short way.
     pub fn move_end(&mut self, from: Vec3, to: Vec3, radius: f32, terrain: &Terrain) {
-        self.drift = (self.drift + from.distance(to)).min(2.0 * MAX_DRIFT);
+        self.drift += from.distance(to);
         let is_open =
             || terrain.is_clear(from, to, 0.9 * radius) && terrain.has_room(to, 0.9 * radius);
-        if self.drift > MAX_DRIFT || !is_open() {
+        if self.drift <= MAX_DRIFT && !is_open() {
+            self.drift += 2.0 * MAX_DRIFT;
+        }
+        self.check_drift(to.distance(self.waypoint.point));
+    }
+
+    /// Asks for a new path if the goal has wandered too far. It lies `ahead` metres from the next turn.
+    fn check_drift(&mut self, ahead: f32) {
+        // The next section will lead to where the goal is by then.
+        let left = if self.extent == Some(PathExtent::Section) { 3.0 * ahead } else { self.beyond };
+        if self.drift > MAX_DRIFT.max(DRIFT_SHARE * left) {
             self.request_path();
         }
     }
@@ -319,6 +334,7 @@ impl Route {
                     (waypoint, (waypoint.point - place).truncate(), next);
                 self.needs_skip_test = self.extent == Some(PathExtent::Unsmoothed);
                 self.find_bend(pool);
+                self.check_drift(f32::INFINITY);
             }
             None if self.extent == Some(PathExtent::Section) => self.request_path(),
             None => self.waypoint.link = NONE,
@@ -427,7 +443,15 @@ impl Route {
 
     /// Hashes all that affects the future.
     pub fn hash(&self, pool: &WaypointPool, hasher: &mut impl Hasher) {
-        (self.context, self.extent, self.request, self.queued, self.needs_skip_test).hash(hasher);
+        (
+            self.context,
+            self.extent,
+            self.request,
+            self.queued,
+            self.needs_skip_test,
+            self.may_improve,
+        )
+            .hash(hasher);
         [self.approach.x, self.approach.y, self.drift, self.beyond, self.bend]
             .map(f32::to_bits)
             .hash(hasher);

@@ -181,6 +181,11 @@ impl Terrain {
         self.as_mesh().map_or(&[], NavMesh::links)
     }
 
+    /// Whether no obstacle closes the link at this index.
+    pub(super) fn is_link_open(&self, link: u32) -> bool {
+        self.as_mesh().is_some_and(|mesh| mesh.current().is_link_open(link))
+    }
+
     /// The waypoint graph that paths follow, if there is one.
     pub fn network(&self) -> Option<&WaypointNetwork> {
         self.network.as_deref()
