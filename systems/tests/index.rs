@@ -436,3 +436,71 @@ fn links_between_tiles_are_taken_one_way_and_closed_by_an_obstacle_across_them()
     terrain.remove_obstacle(0).unwrap();
     assert_eq!(metres(&terrain, ends, 0.3), 90.0);
 }
+
+#[test]
+fn a_squad_shares_one_search_and_each_member_gets_its_own_cheapest_path() {
+    let (areas, size) = (AreaCosts::new(COSTS.to_vec()), IVec2::splat(200));
+    let mut work = [0; 2];
+    for seed in seeds(8) {
+        let random = &mut Random::keyed(seed, [5]);
+        let open = random_grid(random, size, 300);
+        let patches: Vec<Area> = (0..400).map(|_| random.below(4) as Area).collect();
+        let area_of = |cell: IVec2| patches[(cell.y / 10 * 20 + cell.x / 10) as usize];
+        let terrain = Terrain::grid(Grid::new(size, 1.0, Vec2::ZERO, |cell| {
+            open.is_open(cell).then(|| area_of(cell))
+        }));
+        let cost = |path: &[Vec2]| {
+            let mut total = 0.0;
+            for leg in path.windows(2) {
+                let (mut at, to) = (leg[0].as_ivec2(), leg[1].as_ivec2());
+                while at != to {
+                    let step = (to - at).signum();
+                    let prices = [at, at + step].map(|cell| COSTS[usize::from(area_of(cell))]);
+                    (total, at) = (
+                        total + (prices[0] + prices[1]) / 2.0 * step.as_vec2().length(),
+                        at + step,
+                    );
+                }
+            }
+            total
+        };
+        let mut cell_in = |low: Vec2, side: f32| loop {
+            let cell = random.in_box(low, low + side).floor();
+            if open.is_open(cell.as_ivec2()) {
+                break cell + 0.5;
+            }
+        };
+        let (goal, camp) = (cell_in(Vec2::splat(130.0), 70.0), cell_in(Vec2::ZERO, 80.0));
+        let starts: Vec<Vec2> = (0..12).map(|_| cell_in(camp, 12.0)).collect();
+        let query_of = |member: u64| query(&areas, [starts[member as usize], goal], 0.0);
+        // Members with different profiles share nothing.
+        for (is_apart, work) in (0..).zip(&mut work) {
+            let mut queue = PathQueue::default();
+            (0..12).for_each(|member| queue.request(Ticket(member)));
+            while queue.pending() > 0 {
+                queue.work(&terrain, &FlowFieldCache::default(), 300, |Ticket(member)| {
+                    Some((
+                        query_of(member),
+                        RequestContext { profile: is_apart * member as u16, relocations: 0 },
+                    ))
+                });
+                *work += queue.drain_results(|Ticket(member), answer, _| {
+                    let method = SearchMethod::Core(throng_systems::search::Strategy::A_STAR);
+                    let cheapest = find(&terrain, PathQuery { method, ..query_of(member) });
+                    let PathResult::Path { waypoints, .. } = answer else {
+                        return assert_eq!(cheapest, None);
+                    };
+                    let mut path = vec![starts[member as usize]];
+                    path.extend(waypoints.iter().map(|at| at.point.truncate()));
+                    assert_eq!(path.last(), Some(&goal));
+                    assert!(
+                        cost(&path) <= 1.01 * cost(&cheapest.unwrap()),
+                        "seed {seed}, member {member}"
+                    );
+                });
+                queue = queue.clone();
+            }
+        }
+    }
+    assert!(3 * work[0] < 2 * work[1], "{work:?}");
+}

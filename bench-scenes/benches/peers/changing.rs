@@ -15,8 +15,8 @@ const STEPS: usize = 90;
 const PEER_STEPS: usize = 3;
 const STEPS_PER_SECOND: usize = 30;
 
-/// For each time that an agent had to wait for a path, the steps that it waited.
-fn waits(mut timed: Timed) -> Result<Vec<usize>> {
+/// For each time that an agent had to wait for a path, the step in which it began and the steps that it waited.
+fn waits(mut timed: Timed) -> Result<Vec<(usize, usize)>> {
     let (mut since, mut waits) = (HashMap::<AgentId, usize>::new(), Vec::new());
     let (mut ids, mut statuses, mut answered) = (Vec::new(), Vec::new(), 0);
     for step in 0..TURNS * STEPS {
@@ -26,9 +26,11 @@ fn waits(mut timed: Timed) -> Result<Vec<usize>> {
         let pending = ids.iter().zip(&statuses).filter(|(_, status)| **status == Status::Pending);
         let now: HashMap<_, _> =
             pending.map(|(&id, _)| (id, since.remove(&id).unwrap_or(step))).collect();
-        waits.extend(std::mem::replace(&mut since, now).into_values().map(|first| step - first));
+        waits.extend(
+            std::mem::replace(&mut since, now).into_values().map(|first| (first, step - first)),
+        );
     }
-    waits.extend(since.into_values().map(|first| TURNS * STEPS - first));
+    waits.extend(since.into_values().map(|first| (first, TURNS * STEPS - first)));
     println!("  {answered} paths were found, {} of them for agents that had none", waits.len());
     Ok(waits)
 }
@@ -70,8 +72,21 @@ pub fn beside_rvo2(driver: &Path) -> Result<()> {
             );
         }
         let waits = waits(start(Simd::default())?)?;
-        let soon = waits.iter().filter(|&&steps| 2 * steps <= STEPS_PER_SECOND).count();
-        println!("  {:.2}% of those had it within 0.5 s", 100.0 * soon as f64 / waits.len() as f64);
+        // At first all agents get an order at once.
+        for seconds in [0, 10] {
+            let waits = waits.iter().filter(|wait| wait.0 >= seconds * STEPS_PER_SECOND);
+            let soon = waits.clone().filter(|wait| 2 * wait.1 <= STEPS_PER_SECOND).count();
+            println!(
+                "  from {seconds} s on, {:.2}% of those had it within 0.5 s",
+                100.0 * soon as f64 / waits.count() as f64
+            );
+        }
+        let first =
+            waits.iter().filter(|wait| wait.0 < STEPS_PER_SECOND).map(|wait| wait.0 + wait.1).max();
+        println!(
+            "  the orders of the first second all had a path after {} steps",
+            first.unwrap_or(0)
+        );
     }
     Ok(())
 }

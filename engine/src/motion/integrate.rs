@@ -8,7 +8,7 @@ use super::state::{Motion, MotionInputs, MotionScratch};
 use crate::core::Workers;
 use crate::navigation::Navigation;
 use crate::world::{PerChunk, SpatialIndex, World, chunks};
-use crate::zones::visit_zones;
+use crate::zones::Watch;
 
 /// The `integrate` stage: applies the velocities from avoidance, updates orders, and
 /// adds notices of arrivals and zones.
@@ -39,13 +39,14 @@ pub(crate) fn integrate(
         records: &scratch.records,
         drives: &scratch.drives,
     };
+    let watch = &Watch::new(zones, time);
     let work = chunks(&mut world.crowds).zip(&index.chunks).zip(notices);
     let nanoseconds = if scratch.heights.is_empty() { 4 } else { 100 } * scratch.records.len();
     let mut phase = workers.scheduler.phase("integrate");
     phase.job("integrate", nanoseconds, work, move |((mut chunk, index), notices), _| {
         integration.run(&mut chunk, &index.offsets, notices);
-        if !zones.is_empty() {
-            visit_zones(zones, chunk.config, chunk.columns.view(), time, notices);
+        if let Some(watch) = watch {
+            watch.visit(chunk.config, chunk.columns.view(), notices);
         }
     });
     phase.run();

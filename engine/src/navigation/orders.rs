@@ -46,7 +46,7 @@ pub(crate) fn request_path_if_needed(
     if let Some(navigation) =
         navigation.filter(|_| columns.routes[row].request == RequestState::Needed)
     {
-        navigation.path_queues.request(columns.ids[row], &mut columns.routes[row]);
+        navigation.path_queues.request(columns, row);
     }
 }
 

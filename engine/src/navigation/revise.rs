@@ -30,9 +30,7 @@ pub(crate) fn revise(
 ) {
     let budget = navigation.budget(world.slots.living()) as i64;
     let Navigation { revision, path_queues, .. } = &mut *navigation;
-    for (agent, at) in
-        revision.take_hopefuls(budget).filter_map(|agent| Some((agent, world.slots.find(agent)?)))
-    {
+    for at in revision.take_hopefuls(budget).filter_map(|agent| world.slots.find(agent)) {
         let (crowd, row) = at.indices();
         let columns = &mut world.crowds[crowd].table.columns();
         let route = &mut columns.routes[row];
@@ -40,7 +38,7 @@ pub(crate) fn revise(
             && columns.orders[row].is_travelling()
             && route.extent.is_some()
         {
-            path_queues.request(agent, route);
+            path_queues.request(columns, row);
         }
     }
     if revision.edits().next().is_none() {

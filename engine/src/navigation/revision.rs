@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
+use throng_systems::decide::BLOCK;
 
 use super::edits::Edit;
 use crate::AgentId;
@@ -20,7 +21,7 @@ const IMPROVING_SHARE: i64 = 8;
 /// The units of work that such a search is reckoned at.
 const SEARCH_WORK: i64 = 1500;
 
-/// The part of a sweep for one step: the agents whose slots leave `part` when divided by `parts`.
+/// The part of a sweep for one step: every `parts`-th block of slots. Squads thus stay together, and can share a search.
 #[derive(Clone, Copy, Default, Hash, Serialize, Deserialize)]
 pub(super) struct Turn {
     part: u32,
@@ -30,7 +31,7 @@ pub(super) struct Turn {
 impl Turn {
     #[inline]
     pub(super) fn includes(self, agent: AgentId) -> bool {
-        agent.slot & (self.parts - 1) == self.part
+        (agent.slot / BLOCK as u32) & (self.parts - 1) == self.part
     }
 }
 

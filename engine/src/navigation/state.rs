@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
+use throng_systems::crowd::Columns;
 use throng_systems::math::Vec3;
 use throng_systems::nav::{
     FlowFields, PathQueue, PostProcess, Prepared, Queued, RequestState, Route, Terrain, Ticket,
@@ -13,7 +14,7 @@ use super::map::Profile;
 use super::obstacles::Obstacles;
 use super::revision::Revision;
 use crate::world::World;
-use crate::{AgentId, Error, Map, Result, Routing};
+use crate::{Error, Map, Result, Routing};
 
 /// The number of path queues, which search in parallel. A constant, so that results do not depend
 /// on the threads.
@@ -47,14 +48,31 @@ pub(crate) struct Navigation {
 }
 
 #[derive(Clone, Hash, Serialize, Deserialize)]
-pub(crate) struct PathQueues(pub(crate) Vec<PathQueue>);
+pub(crate) struct PathQueues(pub(crate) Vec<PathQueue>, Run);
+
+/// The latest requests that had one goal. They go to one queue, where neighbours can share a search.
+#[derive(Clone, Default, Hash, Serialize, Deserialize)]
+struct Run {
+    goal: [u32; 2],
+    queue: usize,
+    /// How many more may join it. Without a limit, a large crowd with one goal would search on one thread.
+    room: u32,
+}
+
+const RUN_LENGTH: u32 = 32;
 
 impl PathQueues {
     /// Queues a search for the agent's route, unless its ticket is in a queue already.
-    pub(crate) fn request(&mut self, agent: AgentId, route: &mut Route) {
+    pub(crate) fn request(&mut self, columns: &mut Columns<'_>, row: usize) {
+        let (route, goal) =
+            (&mut columns.routes[row], columns.goals[row].to_array().map(f32::to_bits));
         route.request = RequestState::Pending;
         if std::mem::replace(&mut route.queued, Queued::PathQueue) != Queued::PathQueue {
-            self.least_busy().request(Ticket(agent.to_bits()));
+            if self.1.room == 0 || self.1.goal != goal {
+                self.1 = Run { goal, queue: self.least_busy(), room: RUN_LENGTH };
+            }
+            self.1.room -= 1;
+            self.0[self.1.queue].request(Ticket(columns.ids[row].to_bits()));
         }
     }
 
@@ -67,13 +85,12 @@ impl PathQueues {
         }
     }
 
-    fn least_busy(&mut self) -> &mut PathQueue {
+    fn least_busy(&self) -> usize {
         // The key has the count above the index, so that a plain minimum finds the first of the
         // shortest queues.
         let keys =
             self.0.iter().zip(0..).map(|(queue, index)| queue.pending() * PATH_QUEUES + index);
-        let index = keys.fold(usize::MAX, usize::min) % PATH_QUEUES;
-        &mut self.0[index]
+        keys.fold(usize::MAX, usize::min) % PATH_QUEUES
     }
 }
 
@@ -85,6 +102,7 @@ impl Navigation {
             profiles: Vec::new(),
             path_queues: PathQueues(
                 std::iter::repeat_with(PathQueue::default).take(PATH_QUEUES).collect(),
+                Run::default(),
             ),
             flow_fields: FlowFields::new(field_memory),
             waypoints: WaypointPool::default(),

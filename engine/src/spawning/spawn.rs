@@ -110,7 +110,7 @@ impl Spawning {
             if let Some(navigation) = navigation {
                 navigation.prepare(target.config.profile, columns.bodies[row].radius);
                 if goal.is_some() {
-                    navigation.path_queues.request(columns.ids[row], &mut columns.routes[row]);
+                    navigation.path_queues.request(&mut columns, row);
                 }
             }
         }

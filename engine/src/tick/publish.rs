@@ -43,13 +43,13 @@ impl Runtime {
 /// Drains the chunks' notices into path requests, zones and events.
 fn handle_notices(state: &mut State, notices: &mut PerChunk<Notices>, events: &mut Vec<Event>) {
     let State { world, navigation, zones, .. } = state;
-    for (chunk, notices) in chunks(&mut world.crowds).zip(notices) {
+    for (mut chunk, notices) in chunks(&mut world.crowds).zip(notices) {
         for (row, notice) in notices.drain(..) {
             let (row, view) = (usize::from(row), chunk.columns.view());
             let (agent, radius) = (view.ids[row], view.bodies[row].radius);
             match (notice, &mut *navigation) {
                 (Notice::WantsPath, Some(navigation)) => {
-                    navigation.path_queues.request(agent, &mut chunk.columns.routes[row])
+                    navigation.path_queues.request(&mut chunk.columns, row)
                 }
                 (Notice::MayImprove, Some(navigation)) => {
                     navigation.revision.hopefuls.push_back(agent)

@@ -18,4 +18,4 @@ pub(crate) use gauges::GaugeState;
 pub(crate) use shape::ZoneShape;
 pub(crate) use sources::Spawner;
 pub(crate) use state::{ZoneIndex, Zones};
-pub(crate) use visits::visit_zones;
+pub(crate) use visits::Watch;

@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use throng_systems::crowd::Zone;
-use throng_systems::math::Vec3;
+use throng_systems::math::{Vec2, Vec3};
 
 use super::state::Zones;
 use crate::SourceId;
@@ -51,6 +51,11 @@ impl Spawner {
             .saturating_sub(self.spawned)
     }
 
+    /// The corners of the ground that a new agent may cover.
+    pub(super) fn bounds(&self) -> (Vec2, Vec2) {
+        (self.area.0.truncate() - self.radius, self.area.1.truncate() + self.radius)
+    }
+
     /// Whether a body could be in the way of an agent that is spawned at the end of step `tick`.
     #[inline]
     pub(crate) fn is_blocked_by(&self, place: Vec3, radius: f32, tick: u64) -> bool {
@@ -62,11 +67,8 @@ impl Spawner {
 
 impl Zones {
     pub(crate) fn add_source(&mut self, source: Spawner) -> SourceId {
-        let (index, (low, high)) = (self.sources.len() as u32, source.area);
-        self.add_to_grid(
-            Zone::Source(index),
-            (low.truncate() - source.radius, high.truncate() + source.radius),
-        );
+        let index = self.sources.len() as u32;
+        self.add_to_grid(Zone::Source(index), source.bounds());
         self.sources.push(source);
         SourceId(index)
     }

@@ -19,7 +19,7 @@ const CELL_SIZE: f32 = 8.0;
 /// A zone that would cover more cells than this is tested for every agent instead.
 const MAX_CELLS: i64 = 4096;
 /// A cell lists the zones within this many metres. A query with a larger radius gets all zones.
-const MARGIN: f32 = 2.0;
+pub(super) const MARGIN: f32 = 2.0;
 
 /// All exits, sources and gauges, with a grid to look them up by position.
 #[derive(Clone, Default)]
@@ -48,7 +48,7 @@ impl Hash for Zones {
     }
 }
 
-fn cell_of(point: Vec2) -> IVec2 {
+pub(super) fn cell_of(point: Vec2) -> IVec2 {
     throng_systems::math::floored(point / CELL_SIZE)
 }
 

@@ -61,7 +61,7 @@ impl FlowFieldTarget {
         Some(Self { goal: goal.to_array().map(f32::to_bits), size_class, profile, radius, tiles })
     }
 
-    fn key(&self) -> FieldKey {
+    pub(super) fn key(&self) -> FieldKey {
         (self.goal, self.size_class, self.profile)
     }
 
@@ -77,7 +77,7 @@ impl Hash for FlowFieldTarget {
     }
 }
 
-type FieldKey = ([u32; 3], (u32, u32), u16);
+pub(super) type FieldKey = ([u32; 3], (u32, u32), u16);
 
 /// A field, complete or being built.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

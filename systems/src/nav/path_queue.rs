@@ -115,6 +115,7 @@ impl PathQueue {
 
     /// Drops the search in progress, and keeps its request.
     pub fn restart(&mut self) {
+        self.finder.kept = None;
         if let Some(active) = self.active.take() {
             self.request_first(active.ticket);
         }
@@ -165,6 +166,7 @@ impl PathQueue {
                 _ => self.queue.push_back(ticket),
             }
         }
+        self.finder.kept.take_if(|_| self.queue.is_empty() && self.active.is_none());
         self.work += allowed - left;
         self.debt = (-left).max(0);
     }
@@ -199,6 +201,7 @@ impl PathQueue {
                 return self.push_result(ticket, progress, false, Some(FlowFieldUse::Used(target)));
             }
         }
+        self.finder.target = target.map(|target| target.key());
         self.resume_search(
             terrain,
             ActiveRequest { ticket, goal: query.goal, context, target, work: 0 },
@@ -283,7 +286,11 @@ impl PathQueue {
 /// The clone leaves out scratch memory and undrained results.
 impl Clone for PathQueue {
     fn clone(&self) -> Self {
-        let finder = if self.active.is_some() { self.finder.clone() } else { Finder::default() };
+        let finder = if self.active.is_some() || self.finder.kept.is_some() {
+            self.finder.clone()
+        } else {
+            Finder::default()
+        };
         Self {
             queue: self.queue.clone(),
             active: self.active,
@@ -296,7 +303,7 @@ impl Clone for PathQueue {
 
 impl Hash for PathQueue {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (&self.queue, self.debt).hash(hasher);
+        (&self.queue, self.debt, self.finder.kept).hash(hasher);
         if let Some(ActiveRequest { ticket, goal, context, work, target }) = self.active {
             // The height may be NaN, whose bits differ between CPUs.
             let goal = goal.with_z(goal.z.min(f32::MAX));

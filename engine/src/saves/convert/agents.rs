@@ -154,14 +154,16 @@ pub(super) fn request_paths(state: &mut State, requests: &[durable::AgentId]) {
             continue;
         };
         let columns = &mut crowds[crowd];
-        navigation.path_queues.request(agent, &mut columns.routes[row]);
+        navigation.path_queues.request(columns, row);
         if !columns.orders[row].has_goal() {
             columns.routes[row].clear_path(false);
         }
     }
     for columns in &mut crowds {
-        for row in (0..columns.ids.len()).filter(|&row| columns.orders[row].is_travelling()) {
-            navigation.path_queues.request(columns.ids[row], &mut columns.routes[row]);
+        for row in 0..columns.ids.len() {
+            if columns.orders[row].is_travelling() {
+                navigation.path_queues.request(columns, row);
+            }
         }
     }
     navigation.prepare_searches(&state.world);

@@ -11,6 +11,7 @@ use glam::{IVec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::any_angle::AnyAngleSearch;
+use super::flow_fields::FieldKey;
 use super::hierarchy::HierarchySearch;
 use super::index::{End, Leg, PortalSearch};
 use super::mesh::{NodePath, Straightener};
@@ -125,6 +126,10 @@ pub struct Finder {
     pub(super) has_backlog: bool,
     search: Search,
     portals: PortalSearch,
+    /// What the query shares with those that may follow it, if the caller knows.
+    pub(super) target: Option<FieldKey>,
+    /// The target, the bits of the end and the map's version for which `portals` holds costs.
+    pub(super) kept: Option<(FieldKey, [u32; 3], u32)>,
     /// The start and the goal in the tile index, and the cost of the best path between them that passes no portal.
     ends: [End; 2],
     direct: f32,
@@ -177,7 +182,7 @@ impl Finder {
         query: &PathQuery<'_>,
         budget: &mut i64,
     ) -> Progress {
-        self.restarts = 0;
+        (self.restarts, self.target) = (0, None);
         self.locate_endpoints(terrain, query, budget)
     }
 
@@ -400,6 +405,6 @@ impl Finder {
 impl Hash for Finder {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         let ends = [self.start, self.end].map(|place| place.to_array().map(f32::to_bits));
-        (ends, self.extent, self.stage, self.version, self.restarts).hash(hasher);
+        (ends, self.extent, self.stage, self.version, self.restarts, self.kept).hash(hasher);
     }
 }

@@ -125,9 +125,21 @@ impl Finder {
                 return Some(Progress::Found);
             }
             let [start, goal] = &mut self.ends;
-            indexed.join_goal(goal, budget)?;
+            let key = self
+                .target
+                .map(|target| (target, self.end.to_array().map(f32::to_bits), terrain.version));
+            let has_same_goal = self.kept.take().is_some_and(|kept| Some(kept) == key);
+            if !has_same_goal {
+                indexed.join_goal(goal, budget)?;
+            }
             self.direct = indexed.join_start(start, goal, &mut self.states, budget)?;
-            self.portals.begin(indexed.tiles(), goal, Some((start, self.direct)))?;
+            // The members of a squad thus cost little more than one search.
+            if has_same_goal && self.portals.heads_near(indexed.tiles(), start.point) {
+                *budget -= self.portals.head_for(indexed.tiles(), goal, (start, self.direct))?;
+            } else {
+                self.portals.begin(indexed.tiles(), goal, Some((start, self.direct)))?;
+            }
+            self.kept = key;
         }
         if !self.portals.resume(indexed.tiles(), budget)? {
             return Some(Progress::Pending);

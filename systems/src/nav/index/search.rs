@@ -23,6 +23,8 @@ const WEIGHTS: [f32; 2] = [1.001, 1.005];
 const TOLERANCE: f32 = 0.015;
 /// A tile takes in all portals whose estimated totals are within so many spacings of the least.
 const BAND: f32 = 16.0;
+/// A search is worth turning to another start within so many spacings of its own.
+const NEARBY: f32 = 30.0;
 /// The parent of a portal that leads to the goal within one tile.
 const GOAL: u32 = u32::MAX >> 1;
 /// Units of work for relaxing a tile and for first reaching a gate, and the gates of a row that take one unit.
@@ -34,6 +36,9 @@ const GATES_PER_UNIT: usize = 8;
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Reached {
     id: u64,
+    /// Its index in the table of the first tile, and in that of the start's tile if it borders that.
+    index: u16,
+    exit: Option<u16>,
     tiles: [u32; 2],
     /// The lanes whose costs have yet to be carried into the tile.
     pending: [u16; 2],
@@ -73,7 +78,7 @@ pub(in crate::nav) struct PortalSearch {
     /// The bits of a key, above twice a slot plus a side.
     queue: BinaryHeap<Reverse<u64>>,
     heading: Option<Heading>,
-    /// The costs from the start to the gates of the first slots.
+    /// The costs from the start to the gates of its tile.
     exits: Vec<GateCosts>,
     /// The cost of the best whole path so far.
     best: f32,
@@ -100,29 +105,58 @@ impl PortalSearch {
         self.parents.clear();
         self.estimates.clear();
         self.queue.clear();
-        self.exits.clear();
         let (metric, (last, _)) = (&tiles.metric(), tiles.table(goal.tile)?);
         (self.heading, self.best) = (None, f32::INFINITY);
         self.tolerance = TOLERANCE * metric.spacing * metric.min_cost;
+        if let Some(start) = start {
+            self.head_for(tiles, goal, start)?;
+        }
+        dispatch!(metric.set, simd => for (index, costs) in goal.costs.iter().enumerate() {
+            let slot = self.reach(simd, metric, goal.tile, last, index);
+            self.lower(slot, goal.tile, costs.load(simd), Words::splat(simd, GOAL));
+        });
+        Some(())
+    }
+
+    /// Whether most of what the search has found would serve a start at `point` too.
+    pub(in crate::nav) fn heads_near(&self, tiles: &dyn Tiles, point: Vec2) -> bool {
+        self.heading.is_some_and(|own| own.point.distance(point) < NEARBY * tiles.metric().spacing)
+    }
+
+    /// Turns the search toward a start, and returns the work done. It keeps the costs to its `goal` that it has found,
+    /// since they hold for any start.
+    pub(in crate::nav) fn head_for(
+        &mut self,
+        tiles: &dyn Tiles,
+        goal: &End,
+        (start, direct): (&End, f32),
+    ) -> Option<i64> {
+        let (metric, (first, _), (last, _)) =
+            (&tiles.metric(), tiles.table(start.tile)?, tiles.table(goal.tile)?);
+        let known = self.gates.len();
+        self.queue.clear();
+        self.exits.clone_from(&start.costs);
+        self.gates.iter_mut().for_each(|gate| (gate.exit, gate.keys) = (None, [f32::INFINITY; 2]));
         dispatch!(metric.set, simd => {
-            if let Some((start, direct)) = start {
-                let (first, _) = tiles.table(start.tile)?;
-                let is_far = start.point.distance(goal.point) > 8.0 * metric.spacing;
-                let bounds = match metric.landmarks.filter(|_| is_far) {
-                    Some(landmarks) => landmarks.bounds(simd, (start, first), (goal, last)),
-                    None => None,
-                };
-                (self.heading, self.best) = (Some(Heading { point: start.point, bounds }), direct);
-                self.exits.extend_from_slice(&start.costs);
-                for index in 0..first.gates.len() {
-                    self.reach(simd, metric, start.tile, first, index);
-                }
+            let is_far = start.point.distance(goal.point) > 8.0 * metric.spacing;
+            let bounds = match metric.landmarks.filter(|_| is_far) {
+                Some(landmarks) => landmarks.bounds(simd, (start, first), (goal, last)),
+                None => None,
+            };
+            (self.heading, self.best) = (Some(Heading { point: start.point, bounds }), direct);
+            for (index, exits) in start.costs.iter().enumerate() {
+                let slot = self.reach(simd, metric, start.tile, first, index);
+                self.gates[slot].exit = Some(index as u16);
+                self.best = self.best.min((self.costs[slot].load(simd) + exits.load(simd)).reduce_min());
             }
-            for (index, costs) in goal.costs.iter().enumerate() {
-                let slot = self.reach(simd, metric, goal.tile, last, index);
-                self.lower(slot, goal.tile, costs.load(simd), Words::splat(simd, GOAL));
+            for slot in 0..known {
+                let Reached { index, tiles: [tile, _], .. } = self.gates[slot];
+                self.estimates[slot] = self.estimate(simd, metric, tiles.table(tile)?.0, index.into());
+                let totals = self.costs[slot].load(simd) + self.estimates[slot].load(simd);
+                self.enqueue(slot, 0, totals);
+                self.enqueue(slot, 1, totals);
             }
-            Some(())
+            Some(GATE_WORK * known as i64)
         })
     }
 
@@ -164,28 +198,44 @@ impl PortalSearch {
         let (gate, new) = (table.gates[index], self.gates.len());
         let slot = *self.slots.entry(gate.id).or_insert(new as u32) as usize;
         if slot == new {
-            let mut estimate = Floats::splat(simd, 0.0);
-            if let Some(Heading { point, bounds }) = &self.heading {
-                let [x, y] = &table.points[index];
-                let offset = Vectors::load(simd, x, y) - Vectors::splat(simd, *point);
-                let (x, y) = (offset.x.abs(), offset.y.abs());
-                let metres = match metric.is_octile {
-                    true => max(x, y) + min(x, y) * (std::f32::consts::SQRT_2 - 1.0),
-                    false => offset.length(),
-                };
-                estimate = metres * metric.min_cost;
-                if let Some((landmarks, bounds)) = metric.landmarks.zip(bounds.as_ref()) {
-                    estimate = landmarks.raise(estimate, gate.id, bounds);
-                }
-            }
             let (tiles, keys) = ([tile, gate.beyond], [f32::INFINITY; 2]);
-            self.gates.push(Reached { id: gate.id, tiles, pending: [0; 2], keys });
+            self.gates.push(Reached {
+                id: gate.id,
+                index: index as u16,
+                exit: None,
+                tiles,
+                pending: [0; 2],
+                keys,
+            });
             self.costs.push(GateCosts::NONE);
             self.parents.push([0; LANES]);
-            self.estimates
-                .push(GateCosts((estimate * WEIGHTS[usize::from(metric.is_octile)]).to_array()));
+            self.estimates.push(self.estimate(simd, metric, table, index));
         }
         slot
+    }
+
+    /// The weighted lower bounds on the cost from the start to the gate at `index` in `table`.
+    #[inline(always)]
+    fn estimate<S: Simd>(
+        &self,
+        simd: S,
+        metric: &Metric<'_>,
+        table: &PortalTable,
+        index: usize,
+    ) -> GateCosts {
+        let Some(Heading { point, bounds }) = &self.heading else { return GateCosts([0.0; LANES]) };
+        let [x, y] = &table.points[index];
+        let offset = Vectors::load(simd, x, y) - Vectors::splat(simd, *point);
+        let (x, y) = (offset.x.abs(), offset.y.abs());
+        let metres = match metric.is_octile {
+            true => max(x, y) + min(x, y) * (std::f32::consts::SQRT_2 - 1.0),
+            false => offset.length(),
+        };
+        let mut estimate = metres * metric.min_cost;
+        if let Some((landmarks, bounds)) = metric.landmarks.zip(bounds.as_ref()) {
+            estimate = landmarks.raise(estimate, table.gates[index].id, bounds);
+        }
+        GateCosts((estimate * WEIGHTS[usize::from(metric.is_octile)]).to_array())
     }
 
     /// Carries the pending portals whose estimated totals are within `limit` across `tile`. Returns the work done.
@@ -257,8 +307,9 @@ impl PortalSearch {
         self.costs[slot].0 = costs.to_array();
         let earlier = Words::load_array_ref(simd, &self.parents[slot]);
         self.parents[slot] = is_lower.select(parents << 1 | side as u32, earlier).to_array();
-        if let Some(exits) = self.exits.get(slot) {
-            self.best = self.best.min((costs + exits.load(simd)).reduce_min());
+        if let Some(exit) = gate.exit {
+            self.best =
+                self.best.min((costs + self.exits[usize::from(exit)].load(simd)).reduce_min());
         }
         self.enqueue(slot, 1 - side, costs + self.estimates[slot].load(simd));
     }
