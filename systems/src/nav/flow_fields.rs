@@ -227,8 +227,10 @@ pub struct FlowFields {
     pub cache: FlowFieldCache,
     /// The builder needs a work budget in each tick in which it is busy.
     pub builder: FlowFieldBuilder,
-    /// For each goal, the number of searches so far and their work.
-    demand: FxHashMap<FieldKey, (u32, i64)>,
+    /// For each goal, the number of searches so far, their work, and the value of `searches` before the first.
+    demand: FxHashMap<FieldKey, (u32, i64, u64)>,
+    /// The number of searches for all goals.
+    searches: u64,
     limit: usize,
     waiting: usize,
     /// The number of targets at the end of the queue that no request has yet had a chance to wait
@@ -268,10 +270,16 @@ impl FlowFields {
         if self.demand.len() == MAX_GOALS {
             self.demand.clear();
         }
-        let (searches, spent) = self.demand.entry(target.key()).or_default();
-        (*searches, *spent) = (*searches + 1, *spent + work);
-        if *searches >= MIN_SEARCHES && *spent as f64 >= MIN_SHARE * field_work as f64 {
-            self.demand.remove(&target.key());
+        let (searches, spent, first) =
+            self.demand.entry(target.key()).or_insert((0, 0, self.searches));
+        (*searches, *spent, self.searches) = (*searches + 1, *spent + work, self.searches + 1);
+        if *searches < MIN_SEARCHES || (*spent as f64) < MIN_SHARE * field_work as f64 {
+            return;
+        }
+        // Among many more such goals than there is memory for, a field would be dropped before it had paid.
+        let rivals = (self.searches - *first) / u64::from(*searches);
+        self.demand.remove(&target.key());
+        if rivals <= 2 * (self.limit / bytes) as u64 {
             self.cache.waiting.insert(target.key(), Vec::new());
             self.builder.queue.push_back(target);
             self.newly_queued += 1;
@@ -364,7 +372,7 @@ impl Hash for FlowFields {
         }
         let Self { cache, builder, demand, .. } = self;
         (sorted(&cache.ready), sorted(&cache.waiting), sorted(demand), cache.is_full).hash(hasher);
-        (&builder.queue, self.newly_queued).hash(hasher);
+        (&builder.queue, self.newly_queued, self.searches).hash(hasher);
         (&builder.in_progress, builder.free_bytes).hash(hasher);
     }
 }
