@@ -222,8 +222,49 @@ fn a_scene_file_has_a_crowd_follow_an_agent() {
     for (follow, cause) in [
         ("{ agent = 9 }", "starts with 4"),
         ("{ reach = 1 }", "agent"),
+        ("{ agent = 0 }\ndelay = 5", "`delay`"),
         ("{ agent = 0, reach = -1 }", "reach"),
     ] {
         assert!(load(follow).unwrap_err().to_string().contains(cause), "{follow}");
+    }
+}
+
+#[test]
+fn a_follower_keeps_off_ground_that_it_avoids() {
+    // The river cuts the yard in two, or leaves a way round in the north.
+    for (map, north) in yards().iter().flat_map(|map| [(map, 20.0), (map, 16.0)]) {
+        let river = Outline::rectangle([15.0, 0.0], [17.0, north]);
+        let map = map.clone().with_area(Area::named("river"), river).unwrap();
+        let (mut simulation, walkers) = start(&map, Crowd::default().speed(1.0));
+        let shy = simulation
+            .add_crowd(Crowd::default().routing(Routing::default().avoid("river")))
+            .unwrap();
+        let target = simulation.spawn(walkers, Agent::at([8.0, 5.0]).goal([38.0, 5.0])).unwrap();
+        let follower = simulation.spawn(shy, Agent::at([5.0, 5.0])).unwrap();
+        simulation.follow(follower, target, 1.0).unwrap();
+        for _ in 0..600 {
+            simulation.step().unwrap();
+            let [x, y] = position(&simulation, follower);
+            assert!((x - 16.0).abs() > 0.7 || y > north - 0.3, "{x}, {y}");
+        }
+        assert_eq!(simulation.followed(follower), Ok(Some((target, north < 20.0))));
+    }
+}
+
+#[test]
+fn agents_who_follow_each_other_in_a_ring_meet_and_stay() {
+    for count in [2, 3] {
+        let (mut simulation, crowd) = start(&yards()[1], Crowd::default());
+        let places = [[15.0, 8.0], [25.0, 8.0], [20.0, 15.0]];
+        let ids: Vec<_> = places[..count]
+            .iter()
+            .map(|&at| simulation.spawn(crowd, Agent::at(at)).unwrap())
+            .collect();
+        (0..count).for_each(|at| simulation.follow(ids[at], ids[(at + 1) % count], 1.0).unwrap());
+        run(&mut simulation, 30.0);
+        for &agent in &ids {
+            assert!(distance(position(&simulation, agent), [20.0, 9.0]) < 3.5, "{count}");
+            assert!(simulation.followed(agent).unwrap().unwrap().1);
+        }
     }
 }

@@ -13,7 +13,7 @@ use throng_systems::nav::Terrain;
 use super::state::{Follow, Following, Quarry, head_for};
 use crate::AgentId;
 use crate::core::{Time, Workers};
-use crate::navigation::Navigation;
+use crate::navigation::{Navigation, request_path_if_needed};
 use crate::world::{Location, Slots, World};
 
 const REVIEWS_PER_SECOND: f32 = 5.0;
@@ -29,6 +29,9 @@ const LEAD_SECONDS: f32 = 0.5;
 const SPACING: [f32; 2] = [2.4, 12.0];
 /// The most radians round the ring that a follower is sent at once, so that it walks round the target and not into it.
 const MAX_ARC: f32 = 1.0;
+
+/// A chain of followers that is longer than this counts as a ring.
+const MAX_CHAIN: usize = 64;
 
 /// An agent as the review sees it.
 #[derive(Clone, Copy)]
@@ -137,11 +140,42 @@ impl Review<'_, '_> {
         }
     }
 
+    /// Whether a line touches ground that a follower must avoid.
+    fn is_barred(&self, (crowd, row): (usize, usize), from: Vec3, to: Vec3) -> bool {
+        self.navigation.as_deref().is_some_and(|navigation| {
+            let profile = usize::from(self.crowds[crowd].routes[row].context.profile);
+            navigation.terrain().meets_forbidden(from, to, &navigation.profiles[profile].areas)
+        })
+    }
+
+    /// Whether the chain of targets that begins at `agent` ends in one that goes its own way.
+    fn is_led(&self, agent: AgentId) -> bool {
+        let target_of = |agent: &AgentId| {
+            let (crowd, row) = self.slots.find(*agent)?.indices();
+            let order = (*self.orders.get(agent.slot as usize)?)?;
+            (self.crowds[crowd].goal_kinds[row] == GoalKind::Followed).then_some(order.target)
+        };
+        std::iter::successors(Some(agent), target_of).nth(MAX_CHAIN).is_none()
+    }
+
     /// Sends a follower to `goal`, unless it is bound for somewhere within `tolerance` metres of that.
     fn send(&mut self, (crowd, row): (usize, usize), goal: Vec3, tolerance: f32) {
+        let (old_goal, old_order) =
+            (self.crowds[crowd].view().goal(row), self.crowds[crowd].orders[row]);
+        if old_goal.distance_squared(goal) <= tolerance * tolerance {
+            return;
+        }
+        // A path whose end moves in small steps is kept, and would so be drawn over such ground.
+        let needs_search = self.is_barred((crowd, row), old_goal, goal);
         let columns = &mut self.crowds[crowd];
-        if columns.view().goal(row).distance_squared(goal) > tolerance * tolerance {
-            head_for(columns, row, goal, self.navigation.as_deref_mut());
+        head_for(columns, row, goal, self.navigation.as_deref_mut());
+        if needs_search {
+            columns.restart_travel(row);
+            request_path_if_needed(columns, row, self.navigation.as_deref_mut());
+        }
+        // One that is cut off stands until it has a path. To set out each time would take it ever further astray.
+        if matches!(old_order.kind, OrderKind::Unreachable | OrderKind::Partial) {
+            columns.orders[row] = old_order;
         }
     }
 
@@ -191,6 +225,7 @@ impl Review<'_, '_> {
         {
             let ((crowd, row), body) = (at.indices(), self.body(at));
             let is_in_sight = is_clear(self.terrain(), body.place, target.place);
+            let is_barred = is_in_sight && self.is_barred((crowd, row), body.place, target.place);
             let is_own = |order: &&mut Follow| {
                 order.target == id && self.crowds[crowd].goal_kinds[row] == GoalKind::Followed
             };
@@ -201,8 +236,8 @@ impl Review<'_, '_> {
             // Bodies never quite touch, so the least reach is that of the tolerance.
             let reach = order.reach.max(2.0 * FOLLOWER_TOLERANCE * body.radius);
             order.is_in_reach = is_in_sight && offset.length() <= touching + reach;
-            match is_in_sight {
-                true => {
+            match (is_in_sight && !is_barred, order.is_in_reach) {
+                (true, _) => {
                     let ring = touching
                         + (reach - 1.6 * FOLLOWER_TOLERANCE * body.radius).min(0.9 * reach);
                     near.push(Near {
@@ -214,10 +249,15 @@ impl Review<'_, '_> {
                         is_in_reach: order.is_in_reach,
                     })
                 }
-                false => self.send((crowd, row), quarry.anchor, 0.0),
+                (false, true) if !self.is_barred((crowd, row), body.place, body.place) => {
+                    self.send((crowd, row), body.place, body.radius)
+                }
+                (false, _) => self.send((crowd, row), quarry.anchor, 0.0),
             }
         }
-        self.place_round(target, near);
+        // Agents in a ring who aimed ahead of each other would run off together.
+        let velocity = if self.is_led(id) { target.velocity } else { Vec2::ZERO };
+        self.place_round(Body { velocity, ..target }, near);
     }
 
     /// Keeps an idle target from making way for followers that close in. Their places would move with it, and they would
@@ -279,9 +319,10 @@ impl Review<'_, '_> {
                     target.place + (direction(own.bearing + arc) * ring + lead).extend(0.0)
                 });
             let has_room = |spot: Vec3| match self.terrain() {
-                Some(terrain) => terrain
-                    .standing_place(spot, own.body.radius)
-                    .filter(|&spot| terrain.is_clear(target.place, spot, 0.0)),
+                Some(terrain) => terrain.standing_place(spot, own.body.radius).filter(|&spot| {
+                    terrain.is_clear(target.place, spot, 0.0)
+                        && !self.is_barred(own.at.indices(), own.body.place, spot)
+                }),
                 None => Some(spot),
             };
             let tolerance = if index < count {

@@ -48,11 +48,12 @@ pub(crate) struct Navigation {
 }
 
 #[derive(Clone, Hash, Serialize, Deserialize)]
-pub(crate) struct PathQueues(pub(crate) Vec<PathQueue>, Run);
+pub(crate) struct PathQueues(pub(crate) Vec<PathQueue>, pub(crate) Run);
 
 /// The latest requests that had one goal. They go to one queue, where neighbours can share a search.
 #[derive(Clone, Default, Hash, Serialize, Deserialize)]
-struct Run {
+
+pub(crate) struct Run {
     goal: [u32; 2],
     queue: usize,
     /// How many more may join it. Without a limit, a large crowd with one goal would search on one thread.
@@ -72,7 +73,7 @@ impl PathQueues {
                 self.1 = Run { goal, queue: self.least_busy(), room: RUN_LENGTH };
             }
             self.1.room -= 1;
-            self.0[self.1.queue].request(Ticket(columns.ids[row].to_bits()));
+            self.0[self.1.queue % PATH_QUEUES].request(Ticket(columns.ids[row].to_bits()));
         }
     }
 

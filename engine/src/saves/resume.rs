@@ -234,6 +234,7 @@ impl NavigationResume {
     fn apply(self, navigation: &mut Navigation) -> Option<Option<Surveys>> {
         paired(&mut navigation.path_queues.0, self.path_queues.0)?
             .for_each(|(old, new)| *old = new);
+        navigation.path_queues.1 = self.path_queues.1;
         (navigation.flow_fields, navigation.waypoints) = (self.fields, self.waypoints);
         navigation.map.terrain_mut().set_edit_history(self.edits)?;
         let mut toggles: Vec<_> = navigation.obstacles.toggles.iter().copied().collect();

@@ -64,6 +64,11 @@ impl AreaCosts {
         self.by_area.contains(&f32::INFINITY)
     }
 
+    /// The highest cost of an area that is not forbidden.
+    pub(super) fn most_allowed(&self) -> f32 {
+        self.by_area.iter().copied().filter(|cost| cost.is_finite()).fold(1.0, f32::max)
+    }
+
     /// The cost of `areas`, if it is finite and the same for all.
     #[inline]
     pub(super) fn common_cost(&self, areas: &[Area]) -> Option<f32> {

@@ -306,13 +306,17 @@ impl CrowdEntry {
             .map(|field| Ok::<_, Error>((field.whole()?, field.line())))
             .transpose()?;
         let follow = table.get("follow").map(|field| {
-let keys = field.table()?.with_keys("agent reach")?;
-if matches!(members, Members::Source(_)) {
-return Err(Error::format("agents from a `source` cannot have `follow`; give them a tree with `Follow`").at_line(field.line()));
-}
-let reach = keys.get("reach").map_or(Ok(1.0), |reach| reach.number(REACH))?;
-Ok((keys.need("follow", "agent")?.whole()?, reach, field.line()))
-}).transpose()?;
+            let keys = field.table()?.with_keys("agent reach")?;
+            if let Some(key) =
+                ["source", "goal", "delay"].into_iter().find(|&key| table.get(key).is_some())
+            {
+                let cause = format!("`follow` does not go with `{key}`; use a tree with `Follow`");
+                return Err(Error::format(cause).at_line(field.line()));
+            }
+            let reach = keys.get("reach").map_or(Ok(1.0), |reach| reach.number(REACH))?;
+            Ok((keys.need("follow", "agent")?.whole()?, reach, field.line()))
+        });
+        let follow = follow.transpose()?;
         let steers_by_agent =
             crowd.motion.steering.iter().any(|steer| steer.target() == Some(Target::Agent));
         if steers_by_agent && target.is_none() && crowd.senses.sight.is_none() {

@@ -72,20 +72,20 @@ impl<'a> MeshTiles<'a> {
         end.in_sight.clear();
         end.costs.clear();
         dispatch!(self.set, simd => {
-                            face.look(simd, eye, #[inline(always)] |first, lanes, costs| {
-                                end.in_sight.extend(set_bits(lanes.into()).map(|lane| (face.nodes[first + lane], costs[lane])));
-                            });
-                            for (node, cost) in end.in_sight.iter_mut().filter(|_| face.cost * factor > self.costs.least()) {
+                                        face.look(simd, eye, #[inline(always)] |first, lanes, costs| {
+                end.in_sight.extend(set_bits(lanes.into()).map(|lane| (face.nodes[first + lane], costs[lane])));
+            });
+            for (node, cost) in end.in_sight.iter_mut().filter(|_| face.cost * factor > self.costs.least()) {
                 *cost = self.early_crossing(graph.nodes[usize::from(*node)], location).map_or(*cost, |early| early.1);
-        }
-        for gate in 0..graph.table.gates.len() {
-                                let mut least = GateCosts::NONE.load(simd);
-                                for &(node, cost) in &end.in_sight {
-                                    least = min(least, ways.costs(node)[gate].load(simd) + cost);
-                                }
-                                end.costs.push(GateCosts((least * factor).to_array()));
-                            }
-                        });
+            }
+            for gate in 0..graph.table.gates.len() {
+                let mut least = GateCosts::NONE.load(simd);
+                for &(node, cost) in &end.in_sight {
+                    least = min(least, ways.costs(node)[gate].load(simd) + cost);
+                }
+                end.costs.push(GateCosts((least * factor).to_array()));
+            }
+        });
         Some(
             20 + (face.outline.len() * face.nodes.len() / 200
                 + end.in_sight.len() * end.costs.len() / 10) as i64,

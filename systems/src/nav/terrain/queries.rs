@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 
 use super::{MapKind, Terrain};
-use crate::nav::{Area, Costs, NavMesh};
+use crate::nav::{Area, AreaCosts, Costs, NavMesh};
 
 /// Where a ray meets a wall.
 #[derive(Clone, Copy, Debug)]
@@ -246,6 +246,15 @@ impl Terrain {
         };
         let (extra_cost, samples) = costs.extra_cost_along(start, end);
         (ground + extra_cost, work + samples)
+    }
+
+    /// Whether a clear line touches ground that `areas` forbids.
+    pub fn meets_forbidden(&self, from: Vec3, to: Vec3, areas: &AreaCosts) -> bool {
+        let costs = Costs { areas, extra_cost: None };
+        areas.forbids_any()
+            && (costs.is_forbidden(self.area_at(to))
+                || self.line_cost(from, to, &costs).0
+                    > 1.01 * areas.most_allowed() * from.distance(to))
     }
 
     /// Whether going straight from the first place to the last costs no more than going by the
