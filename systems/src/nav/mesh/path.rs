@@ -10,6 +10,9 @@ use super::tile_nodes::{Node, NodeKind};
 use crate::math::InstructionSet;
 use crate::nav::Waypoint;
 
+/// A path with at most so many corners is always pulled taut to its end.
+const FEW_CORNERS: usize = 4;
+
 /// Turns corridors into waypoints, like Detour's `findStraightPath`, and keeps its lists from one
 /// path to the next.
 #[derive(Debug, Default)]
@@ -66,6 +69,9 @@ impl Straightener {
         let (poly_mesh, radius) = (tiles.poly_mesh, f64::from(tiles.width) / 2.0);
         let (mut work, mut walked, mut last, mut link, mut is_taut) =
             (nodes.len() as i64, 0.0, start.point, 0, true);
+        // A crowd cannot use the width of a corner that is not taut, so a few are not worth putting off.
+        let corners = nodes.iter().filter(|node| matches!(node.kind, NodeKind::Corner(_))).count();
+        let reach = if corners <= FEW_CORNERS { f32::INFINITY } else { reach };
         self.off_borders.clear();
         self.vertices.clear();
         self.vertices.push(PathVertex::end(start));
