@@ -266,3 +266,30 @@ fn everybody_arrives_in_random_plans() {
         assert!(outcome.holds(), "plan {seed}: {outcome:?}");
     }
 }
+
+#[test]
+fn two_armies_do_not_crush_each_other_on_a_narrow_bridge() {
+    let ground = "MULTIPOLYGON (((0 0, 80 0, 80 80, 0 80, 0 0)), ((79 36, 111 36, 111 44, 79 44, 79 36)), \
+        ((110 0, 190 0, 190 80, 110 80, 110 0)))";
+    let kinds = [
+        (40, tank()),
+        (160, Crowd::default().radius(0.8).speed(3.5)),
+        (800, Crowd::default().radius(0.35).speed(3.0)),
+    ];
+    for seed in 1..=5 {
+        let settings =
+            Settings::default().threads(1).seed(seed).map(Map::from_wkt(ground).unwrap());
+        let mut simulation = Simulation::new(settings).unwrap();
+        for (left, goal) in [(3.0, 160.0), (125.0, 30.0)] {
+            for (count, kind) in kinds.clone() {
+                let crowd =
+                    simulation.add_crowd(kind.arrival_radius(20.0).leave_on_arrival(true)).unwrap();
+                let start = Scatter::count(count).area([left, 3.0], [left + 62.0, 77.0]);
+                simulation.scatter(crowd, start.goal([goal, 40.0])).unwrap();
+            }
+        }
+        while simulation.agent_count() > 400 {
+            assert!(simulation.step().unwrap().tick < 9000, "seed {seed}");
+        }
+    }
+}

@@ -278,7 +278,14 @@ impl SteerStage<'_> {
             block.headways[row].stalled = Headway::BLOCKED_SECONDS;
             way.flags = HOLDS | IS_BOUND;
         } else {
+            let may_improve = |block: &Columns<'_>| {
+                review && block.routes.get(row).is_some_and(|route| route.may_improve)
+            };
+            let was_hopeful = may_improve(block);
             (point, speed) = self.target(config, block, row, review);
+            if may_improve(block) && !was_hopeful {
+                notify(row, Notice::MayImprove);
+            }
             way = way_to(point.truncate(), block.routes.get(row));
             if order.has_arrived() {
                 (way.beyond, way.flags) = (way.beyond + RANK_SHIFT, way.flags | ARRIVED);

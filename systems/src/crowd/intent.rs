@@ -38,6 +38,9 @@ const HEAD_START_RADII: f32 = 8.0;
 const VEHICLE_HEAD_START: f32 = 20.0;
 /// The metres of credit that an agent earns while it waits, for each metre that it could have walked.
 const WAITING_CREDIT: f32 = 0.4;
+/// The share of that which it goes without while its stream is opposed. Otherwise those who queue soon outrank those
+/// who come out, and push into their lane until both streams are crushed.
+const OPPOSED_DISCOUNT: f32 = 0.7;
 /// Each time that an agent has failed to make way for this many seconds, it takes the right of way.
 const TAKEOVER_SECONDS: f32 = 6.0;
 /// In a dead end, where rocking can hide the stall, it also does so when its credit passes a multiple of this many metres.
@@ -369,7 +372,9 @@ impl IntentPass<'_> {
             .yields
             .select(pick(is_pinned, PINNED_CREDIT, 0.0), max(progress * (-1.0 / 0.45) + 1.0, zero));
         let (earlier, per_metre) = (credit, 1.0 / DEAD_END_CREDIT);
-        let credit = credit + waited * movers.speed * (lot + 1.0) * (WAITING_CREDIT * dt);
+        let rate = (lot + 1.0) * (Field::SIDE.get(report) * -OPPOSED_DISCOUNT + 1.0);
+        let credit = credit
+            + waited * movers.speed * is_pinned.select(lot + 1.0, rate) * (WAITING_CREDIT * dt);
         // One that waits for the next in a chain to make way is more patient, so that the last takes over first.
         let per_second =
             pick(report.has(CONTESTED), 0.2 / TAKEOVER_SECONDS, 1.0 / TAKEOVER_SECONDS);

@@ -77,7 +77,7 @@ pub struct Route {
     /// On an unsmoothed path, whether the current waypoint has yet to be tested for being
     /// skippable.
     needs_skip_test: bool,
-    /// Whether the agent waits for its turn to look for a way that an edit may have opened.
+    /// Whether the agent waits for its turn to look for a better way: a taut one, or one that an edit may have opened.
     pub may_improve: bool,
     /// The profile of the agent's searches, and its count of teleports.
     pub context: RequestContext,
@@ -355,6 +355,8 @@ impl Route {
         {
             self.request_path();
         }
+        // Only on a taut path can a stream use the width of a corner.
+        self.may_improve |= self.needs_skip_test && swings_wide;
         let swings_wide = swings_wide && self.bend.abs() > Self::LEAST_BEND;
         if swings_wide && self.portal.is_none() {
             self.portal = Some(self.measure_portal(&agent, terrain, pool));
