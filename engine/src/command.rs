@@ -3,6 +3,7 @@
 use serde_bytes::ByteBuf;
 
 use crate::lua::ScriptValue;
+use crate::navigation::MapChange;
 use crate::{
     Agent, AgentId, Controls, CrowdId, Detail, Error, Event, Formation, GroupId, Message, Obstacle,
     ObstacleId, Place, Routing, Scatter, SpawnTicket, UnitId, Value,
@@ -48,6 +49,7 @@ pub(crate) enum Command {
     AddObstacle(Obstacle),
     RemoveObstacle(ObstacleId),
     SetOpen(ObstacleId, bool),
+    ChangeMap(MapChange),
     Publish(Message),
     PublishNow(Message),
     Stamp(String, [f32; 2], f32),

@@ -49,7 +49,7 @@ mod world;
 mod zones;
 
 pub use crate::core::{
-    AgentId, CrowdId, Error, ErrorKind, Event, Executor, ExitId, GaugeId, GroupId, LinkId,
+    AgentId, AreaId, CrowdId, Error, ErrorKind, Event, Executor, ExitId, GaugeId, GroupId, LinkId,
     ObjectId, ObstacleId, Outline, Place, Result, Schedule, Simd, SourceId, SpawnTicket,
     StepReport, UnitId, Value, ValueKind,
 };
@@ -69,8 +69,8 @@ pub use messages::{Message, MessageType, Subscription};
 pub use motion::model::*;
 pub use motion::{Blend, Character, CharacterState, Controls, Movement, Steer, Target};
 pub use navigation::{
-    Airspace, Area, Bake, BakedLevel, Cells, Level, Link, Map, Obstacle, Path, PathFinder,
-    PathLink, RayHit, Routing, Search, Tactic, Up, Waypoints,
+    Airspace, Area, Bake, BakedLevel, Cells, Level, LevelTile, Link, Map, Obstacle, Path,
+    PathFinder, PathLink, RayHit, Routing, Search, Tactic, Up, Waypoints,
 };
 pub use objects::{ObjectState, SmartObject};
 pub use perception::{Hearing, Influence, Recollection, Sense, Sight, Smell};

@@ -85,15 +85,9 @@ impl Runtime {
         self.write_report(state);
     }
 
-    fn revise(&mut self, State { world, navigation, layers, .. }: &mut State) {
+    fn revise(&mut self, State { world, navigation, .. }: &mut State) {
         if let Some(navigation) = navigation {
-            navigation::revise(
-                &mut self.workers,
-                world,
-                navigation,
-                &layers.maps,
-                &mut self.scratch.notices,
-            );
+            navigation::revise(&mut self.workers, world, navigation, &mut self.scratch.notices);
         }
     }
 
@@ -172,7 +166,7 @@ impl Runtime {
             motion::update_potentials(
                 &mut self.workers,
                 world,
-                navigation.terrain(),
+                navigation,
                 zones,
                 &mut motion.potentials,
             );
@@ -180,11 +174,11 @@ impl Runtime {
     }
 
     /// Runs the stages of motion, from steering to integration.
-    fn move_agents(&mut self, State { world, navigation, layers, zones, motion, .. }: &mut State) {
+    fn move_agents(&mut self, State { world, navigation, zones, motion, .. }: &mut State) {
         let Self {
             workers, scratch: Scratch { index, motion: scratch, notices, .. }, events, ..
         } = self;
-        let inputs = MotionInputs { navigation: navigation.as_ref(), layers: &layers.maps, zones };
+        let inputs = MotionInputs { navigation: navigation.as_ref(), zones };
         let terrain = inputs.navigation.map(Navigation::terrain);
         motion::steer_characters(workers, world, terrain, motion, events);
         motion::find_targets(workers, world, scratch);

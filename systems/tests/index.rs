@@ -249,7 +249,7 @@ fn a_mesh_that_was_edited_again_and_again_gives_the_paths_of_a_new_one() {
             (flat(&fixed), Vec::new(), Prepared::default());
         let radii = [0.0, 0.3, 0.8, 1.4];
         radii.into_iter().for_each(|radius| {
-            prepared |= terrain.prepare(&query(&areas, [Vec2::ZERO; 2], radius), false)
+            prepared |= terrain.prepare(&query(&areas, [Vec2::ZERO; 2], radius))
         });
         terrain.keep(prepared);
         for name in 0..4 * count as u32 {
@@ -319,7 +319,7 @@ fn a_mesh_that_was_edited_again_and_again_gives_the_paths_of_a_new_one() {
 fn obstacles_that_have_gone_leave_no_cuts_behind() {
     let (random, areas) = (&mut Random::keyed(0, [3]), AreaCosts::new(vec![1.0]));
     let mut terrain = flat(&[corners([Vec2::ZERO, Vec2::splat(60.0)]).to_vec()]);
-    terrain.keep(terrain.prepare(&query(&areas, [Vec2::ZERO; 2], 0.3), false));
+    terrain.keep(terrain.prepare(&query(&areas, [Vec2::ZERO; 2], 0.3)));
     let count_edges = |terrain: &mut Terrain| {
         terrain.add_obstacle(9999, &region(&corners([Vec2::ONE, Vec2::splat(2.0)]))).unwrap();
         let mut count = 0;
@@ -414,11 +414,13 @@ fn links_between_tiles_are_taken_one_way_and_closed_by_an_obstacle_across_them()
         from: Vec3::new(28.0, 5.0, 0.0),
         to: Vec3::new(72.0, 5.0, 0.0),
         width: 1.0,
+        most_width: 1.0,
         area: 0,
         name: 0,
+        is_removed: false,
     };
     terrain.add_link(link);
-    terrain.keep(terrain.prepare(&query(&areas, ends, 0.3), false));
+    terrain.keep(terrain.prepare(&query(&areas, ends, 0.3)));
     let metres = |terrain: &Terrain, ends, radius| {
         length(&find(terrain, query(&areas, ends, radius)).unwrap()).round()
     };

@@ -54,8 +54,8 @@ impl World {
         let region = |outline: &[Vec2]| Arc::new(Region::new(outline, [-1e9, 1e9]).unwrap());
         let (areas, mut prepared) = (AreaCosts::new(vec![1.0]), Prepared::default());
         for radius in [0.5, 1.5] {
-            prepared |= terrain
-                .prepare(&query(&areas, [Vec2::ZERO; 2], radius, SearchMethod::Auto, WALK), false);
+            prepared |=
+                terrain.prepare(&query(&areas, [Vec2::ZERO; 2], radius, SearchMethod::Auto, WALK));
         }
         terrain.keep(prepared);
         terrain.add_obstacle(99, &region(&Self::boundary()[..3])).unwrap();

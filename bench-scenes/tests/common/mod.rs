@@ -1,6 +1,8 @@
 //! Walking a crowd while judging it from positions alone.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod editor;
+
 use throng::{Event, Map, Simulation};
 use throng_scenes::quality::{distance, worst_overlap};
 

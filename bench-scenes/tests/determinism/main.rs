@@ -3,6 +3,7 @@
 mod cbor;
 #[path = "../common/mod.rs"]
 mod common;
+mod edited_maps;
 mod format;
 mod old_files;
 mod read_back;

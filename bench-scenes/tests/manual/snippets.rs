@@ -94,3 +94,15 @@ fn steering() -> Result<()> {
         .steer(Steer::wander(30.0).pace(0.4));
     Ok(())
 }
+
+#[rustfmt::skip]
+fn map_edits() -> Result<()> {
+    use throng::{Bake, Level, LevelTile, Map, Settings, Simulation};
+
+    let (level, bake) = (Level::load("dungeon.obj", 1.0)?, Bake::default());
+    let map = Map::streamed(&bake, [-30.0, 0.0], [60.0, 100.0])?;
+    let tile = map.tile_at([20.0, 10.0]).unwrap();
+    let mut simulation = Simulation::new(Settings::default().map(map))?;
+    simulation.load_tile(&LevelTile::bake(&level, &bake, tile)?)?;
+    Ok(())
+}

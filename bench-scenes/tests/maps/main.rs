@@ -1,9 +1,12 @@
 //! Agents walk, see and avoid on every kind of map.
 
+mod changes;
 #[path = "../common/mod.rs"]
 mod common;
 mod following;
 mod heights;
+mod influence;
+mod streaming;
 
 use common::*;
 use throng::*;

@@ -87,6 +87,8 @@ enum ThrongStatus
     THRONG_STATUS_UNREACHABLE = 5,
     // The agent has made no headway for some seconds, and keeps trying.
     THRONG_STATUS_BLOCKED = 6,
+    // The agent is in a tile that is not loaded, and stands.
+    THRONG_STATUS_UNLOADED = 7,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

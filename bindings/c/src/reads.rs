@@ -29,6 +29,8 @@ pub enum ThrongStatus {
     Unreachable = 5,
     /// The agent has made no headway for some seconds, and keeps trying.
     Blocked = 6,
+    /// The agent is in a tile that is not loaded, and stands.
+    Unloaded = 7,
 }
 
 impl From<Status> for ThrongStatus {
@@ -40,6 +42,7 @@ impl From<Status> for ThrongStatus {
             Status::Partial => Self::Partial,
             Status::Unreachable => Self::Unreachable,
             Status::Blocked => Self::Blocked,
+            Status::Unloaded => Self::Unloaded,
             _ => Self::Moving,
         }
     }

@@ -19,6 +19,7 @@ fn status_number(status: Status) -> Fallible<u8> {
         Status::Partial => 4,
         Status::Unreachable => 5,
         Status::Blocked => 6,
+        Status::Unloaded => 7,
         other => return Err(Failure::unsupported(format!("throng.Status lacks {other:?}"))),
     })
 }

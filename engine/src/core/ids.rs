@@ -24,6 +24,10 @@ impl CrowdId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObstacleId(pub(crate) u32);
 
+/// Names an area that was added to a running simulation. Once the area is removed, its id is refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AreaId(pub(crate) u32);
+
 /// Names a smart object of one simulation. Once the object is removed, its id is refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObjectId(pub(crate) u32);
@@ -89,7 +93,7 @@ macro_rules! bits {
     )*};
 }
 
-bits!(CrowdId, ObstacleId, ObjectId, UnitId, LinkId, ExitId, SourceId, GaugeId);
+bits!(AreaId, CrowdId, ObstacleId, ObjectId, UnitId, LinkId, ExitId, SourceId, GaugeId);
 
 impl GroupId {
     /// The id as one number, for the host's own files and packets.

@@ -22,7 +22,7 @@ pub(crate) use executor::HostExecutor;
 pub(crate) use files::{non_blank_lines, read_binary, read_text, resolve_relative, write_whole};
 pub(crate) use ids::remembered_agent;
 pub use ids::{
-    AgentId, CrowdId, ExitId, GaugeId, GroupId, LinkId, ObjectId, ObstacleId, SourceId,
+    AgentId, AreaId, CrowdId, ExitId, GaugeId, GroupId, LinkId, ObjectId, ObstacleId, SourceId,
     SpawnTicket, UnitId,
 };
 pub(crate) use key::{Key, KeyKind, check_keys};

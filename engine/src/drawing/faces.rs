@@ -44,7 +44,7 @@ fn fan(faces: &mut Vec<Face>, kind: FaceKind, corners: &[Vec3]) {
 }
 
 impl Simulation {
-    /// Appends the map without its obstacles. Only [`Self::replace_map`] changes these faces.
+    /// Appends the map without its obstacles. These faces change only with [`Self::map_version`].
     pub fn draw_ground(&self, faces: &mut Vec<Face>) {
         let Some(map) = self.map() else { return };
         map.terrain().visit_faces(|corners, area| {

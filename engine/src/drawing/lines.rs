@@ -76,6 +76,7 @@ impl Simulation {
         terrain
             .links()
             .iter()
+            .filter(|link| !link.is_removed)
             .for_each(|link| polyline(lines, LineKind::Link, [link.from, link.to]));
     }
 

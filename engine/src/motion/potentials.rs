@@ -1,6 +1,7 @@
-//! The potential fields of a crowd.
+//! The potential fields of a crowd, or of several that are alike.
 
 use std::hash::Hash;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -9,7 +10,8 @@ use throng_systems::math::{Vec2, Vec3};
 use throng_systems::nav::{Costs, DensityGrid, Potential, Terrain};
 
 use crate::core::Workers;
-use crate::world::{World, views};
+use crate::navigation::Navigation;
+use crate::world::{CrowdState, World, views};
 use crate::zones::Zones;
 use crate::{Error, PotentialField, Result};
 
@@ -18,19 +20,20 @@ const MAX_FIELDS: usize = 8;
 const MAX_CELLS: i64 = 1 << 23;
 /// The least time between two updates of the density grid, in seconds.
 const RENEW_SECONDS: f32 = 0.3;
-/// Each field settles this many cells in a tick, and one more for every `AGENTS_PER_CELL` agents.
-const MIN_CELLS_PER_TICK: usize = 20_000;
-const AGENTS_PER_CELL: usize = 4;
+/// Units of work to settle a cell.
+const CELL_WORK: usize = 5;
 
 /// What a field leads to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 enum FieldGoal {
-    AnyExit,
+    /// The nearest of these exits.
+    AnyExit(Vec<u32>),
     /// One goal, as the bits of its coordinates.
     Point([u32; 2]),
 }
 
-/// One crowd's density grid, and a potential field over it for each of the crowd's commonest goals.
+/// The density grid of crowds with one model, radius and routing, and a potential field over it for each of their
+/// commonest goals.
 #[derive(Clone, Hash, Serialize, Deserialize)]
 pub(crate) struct Potentials {
     pub(crate) density_grid: DensityGrid,
@@ -50,9 +53,15 @@ pub(crate) struct FieldQuery {
 }
 
 impl FieldGoal {
+    /// Whether it is the goal of an agent of a crowd with these `exits`.
     #[inline]
-    fn of(goal: Vec2, goal_kind: GoalKind) -> Self {
-        if goal_kind == GoalKind::Exit { Self::AnyExit } else { Self::Point(bytemuck::cast(goal)) }
+    fn is(&self, goal: Vec2, goal_kind: GoalKind, exits: &[u32]) -> bool {
+        match self {
+            Self::AnyExit(own) => goal_kind == GoalKind::Exit && own == exits,
+            Self::Point(own) => {
+                goal_kind != GoalKind::Exit && *own == bytemuck::cast::<_, [u32; 2]>(goal)
+            }
+        }
     }
 }
 
@@ -97,27 +106,38 @@ impl Potentials {
             .map(|(_, field)| (&self.density_grid, field))
     }
 
-    /// Begins a new field for each of the goals that most agents of the crowd have.
-    pub(crate) fn renew(
+    /// Begins a new field for each of the goals that most agents of the `crowds` have.
+    fn renew<'a>(
         &mut self,
-        config: &CrowdConfig,
-        view: View<'_>,
+        crowds: impl Iterator<Item = &'a CrowdState>,
         zones: &Zones,
         terrain: &Terrain,
     ) {
-        let mut counts: FxHashMap<FieldGoal, usize> = FxHashMap::default();
-        for row in (0..view.ids.len()).filter(|&row| {
-            view.orders[row].is_travelling()
-                && matches!(view.goal_kinds[row], GoalKind::Goal | GoalKind::Exit)
-        }) {
-            *counts.entry(FieldGoal::of(view.goals[row], view.goal_kinds[row])).or_default() += 1;
+        let (mut counts, mut most) = (FxHashMap::<FieldGoal, usize>::default(), 0);
+        for (config, view) in crowds.map(|crowd| (&crowd.config, crowd.table.view())) {
+            let mut leaving = 0;
+            for row in (0..view.ids.len()).filter(|&row| view.orders[row].is_travelling()) {
+                match view.goal_kinds[row] {
+                    GoalKind::Exit => leaving += 1,
+                    GoalKind::Goal => {
+                        *counts
+                            .entry(FieldGoal::Point(bytemuck::cast(view.goals[row])))
+                            .or_default() += 1
+                    }
+                    GoalKind::Leader | GoalKind::Followed => {}
+                }
+            }
+            if leaving > 0 {
+                *counts.entry(FieldGoal::AnyExit(config.exits.to_vec())).or_default() += leaving;
+            }
+            most += MAX_FIELDS;
         }
         let mut commonest: Vec<_> = counts
             .into_iter()
             .map(|(field_goal, count)| (std::cmp::Reverse(count), field_goal))
             .collect();
         commonest.sort_unstable();
-        commonest.truncate(MAX_FIELDS);
+        commonest.truncate(most);
         self.fields
             .retain(|(field_goal, _)| commonest.iter().any(|(_, wanted)| wanted == field_goal));
         for (_, field_goal) in commonest {
@@ -126,9 +146,9 @@ impl Potentials {
             }
         }
         for (field_goal, field) in &mut self.fields {
-            let (point, exits) = match *field_goal {
-                FieldGoal::AnyExit => (None, &config.exits[..]),
-                FieldGoal::Point(goal) => (Some(bytemuck::cast(goal)), &[][..]),
+            let (point, exits) = match field_goal {
+                FieldGoal::AnyExit(exits) => (None, &exits[..]),
+                FieldGoal::Point(goal) => (Some(bytemuck::cast(*goal)), &[][..]),
             };
             let regions = exits.iter().map(|&exit| &zones.exits[exit as usize].shape.region);
             field.begin(&self.density_grid, terrain, point.into_iter(), regions);
@@ -143,13 +163,13 @@ impl Potentials {
         terrain: &Terrain,
         FieldQuery { position, goal, aim, goal_kind }: FieldQuery,
     ) -> Option<Vec3> {
-        let field_goal = FieldGoal::of(goal, goal_kind);
-        let (_, field) = self.fields.iter().find(|(known, _)| *known == field_goal)?;
+        let (field_goal, field) =
+            self.fields.iter().find(|(known, _)| known.is(goal, goal_kind, &config.exits))?;
         let is_at =
             |point: &Vec2| Potential::is_at_end(&self.density_grid, terrain, position, *point);
         let last_step = match field_goal {
             FieldGoal::Point(_) => Some(aim).filter(is_at),
-            FieldGoal::AnyExit => {
+            FieldGoal::AnyExit(_) => {
                 let entries = zones
                     .exits_near(position, &config.exits)
                     .map(|(_, exit)| exit.entry_points(position, config.radius));
@@ -168,11 +188,11 @@ impl Potentials {
 }
 
 /// The `potentials` stage: renews the fields that are due from the present density, and advances
-/// fast marching by a fixed budget.
+/// fast marching with up to half of the path budget.
 pub(crate) fn update_potentials(
     Workers { scheduler, arena, .. }: &mut Workers,
     world: &World,
-    terrain: &Terrain,
+    navigation: &mut Navigation,
     zones: &Zones,
     potentials: &mut [(usize, Potentials)],
 ) {
@@ -182,14 +202,19 @@ pub(crate) fn update_potentials(
         return;
     }
 
-    let due = potentials.iter_mut().filter_map(|(crowd, potentials)| {
-        let is_due = potentials.due <= tick && potentials.marching().next().is_none();
-        is_due.then(|| (&crowds[*crowd].config, crowds[*crowd].table.view(), potentials))
+    let terrain = navigation.terrain();
+    let due = potentials.iter_mut().enumerate().filter_map(|(index, (_, potentials))| {
+        (potentials.due <= tick && potentials.marching().next().is_none())
+            .then_some((index, potentials))
     });
     let views = views(crowds, arena);
     let mut phase = scheduler.phase("count");
-    phase.job("potentials", 1_000_000, due, move |(config, view, potentials), _| {
-        potentials.renew(config, view, zones, terrain);
+    phase.job("potentials", 1_000_000, due, move |(index, potentials), _| {
+        potentials.renew(
+            crowds.iter().filter(|crowd| crowd.config.potentials == Some(index)),
+            zones,
+            terrain,
+        );
         if potentials.marching().next().is_some() {
             let bodies = views.iter().flat_map(|view| view.positions.iter().zip(view.bodies));
             potentials
@@ -200,13 +225,16 @@ pub(crate) fn update_potentials(
     });
     phase.run();
 
-    let cells = MIN_CELLS_PER_TICK + slots.living() / AGENTS_PER_CELL;
+    let fields = potentials.iter_mut().flat_map(|(_, potentials)| potentials.marching()).count();
+    let cells = (navigation.budget(slots.living()) / 2 / CELL_WORK / fields.max(1)).max(1);
+    let settled = &AtomicUsize::new(0);
     let mut phase = scheduler.phase("march");
     let marching = potentials.iter_mut().flat_map(|(_, potentials)| potentials.marching());
-    phase.job("potentials", 100 * cells, marching, move |(density_grid, field), _| {
-        field.march(density_grid, cells)
+    phase.job("potentials", 100 * cells * fields, marching, move |(density_grid, field), _| {
+        settled.fetch_add(field.march(density_grid, cells), Ordering::Relaxed);
     });
     phase.run();
+    navigation.spent += (CELL_WORK * settled.load(Ordering::Relaxed)) as i64;
 }
 
 /// Whether the agent in `row` should keep to a path, because it has stalled or contests a passage. A field

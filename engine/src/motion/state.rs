@@ -8,7 +8,7 @@ use throng_systems::math::Vec2;
 use throng_systems::motion::character::CharacterController;
 use throng_systems::motion::{AtomicDrive, AvoidanceRecord, AvoidanceSettings, BodyRecord};
 use throng_systems::nav::Terrain;
-use throng_systems::sense::InfluenceMap;
+
 use throng_systems::spatial::{CollisionLayers, HeightRange, SortEntry};
 
 use super::potentials::Potentials;
@@ -25,7 +25,7 @@ pub(crate) struct Motion {
     pub(crate) may_sleep: bool,
     /// The controllers of the characters that players move.
     pub(crate) controllers: BTreeMap<AgentId, CharacterController>,
-    /// The potential fields of each crowd that has any, with the crowd's index.
+    /// The potential fields that crowds share, each with the index of the first of those.
     pub(crate) potentials: Vec<(usize, Potentials)>,
 }
 
@@ -52,7 +52,6 @@ impl Hash for Motion {
 pub(crate) struct MotionInputs<'a> {
     /// `None` on open ground.
     pub(crate) navigation: Option<&'a Navigation>,
-    pub(crate) layers: &'a [InfluenceMap],
     pub(crate) zones: &'a Zones,
 }
 

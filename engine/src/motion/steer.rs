@@ -16,7 +16,7 @@ use throng_systems::motion::body_flags::{
 use throng_systems::motion::own_flags::{AT_HEAP, EXCUSED, IS_BOUND, IS_FAR, ON_LINK};
 use throng_systems::motion::{AtomicDrive, AvoidanceRecord, BodyRecord, NeighbourQuery};
 use throng_systems::nav::{Costs, PathExtent, RequestState, RouteAgent, Terrain, WaypointPool};
-use throng_systems::sense::InfluenceMap;
+
 use throng_systems::spatial::{CollisionLayers, HeightRange, NeighbourGrid};
 
 use super::potentials::{FieldQuery, Potentials, is_contested};
@@ -39,7 +39,7 @@ const RANK_SHIFT: f32 = 10_000.0;
 pub(crate) fn steer(
     Workers { scheduler, instruction_set, arena }: &mut Workers,
     world: &mut World,
-    MotionInputs { navigation, layers, zones }: MotionInputs<'_>,
+    MotionInputs { navigation, zones }: MotionInputs<'_>,
     motion: &Motion,
     index: &SpatialIndex,
     scratch: &mut MotionScratch,
@@ -47,8 +47,7 @@ pub(crate) fn steer(
 ) {
     arena.reset();
     let routing = navigation.map(|navigation| {
-        let samplers = arena.alloc_slice_fill_iter(layers.iter().map(InfluenceMap::sampler));
-        let costs = profile_costs(&navigation.profiles, samplers, arena);
+        let costs = profile_costs(&navigation.profiles, arena);
         RouteContext { terrain: navigation.terrain(), costs, pool: &navigation.waypoints }
     });
     let stage = SteerStage {
@@ -269,6 +268,8 @@ impl SteerStage<'_> {
                 order.pace,
             );
             way = Way { point: point.truncate(), beyond: -RANK_SHIFT, flags: ON_LINK | EXCUSED };
+        } else if !block.verticals.is_empty() && block.routes[row].is_stranded {
+            way.flags = HOLDS | EXCUSED;
         } else if is_at_rest(&order, position, config.arrival_radius) {
             way.flags = (u32::from(order.has_arrived()) * ARRIVED)
                 | (u32::from(order.approach == Approach::Settled) * SETTLED)
@@ -389,6 +390,10 @@ impl SteerStage<'_> {
             return (aim, speed);
         };
         let Some(link) = waypoint.link() else { return (waypoint.point, speed) };
+        if !terrain.can_take(waypoint) {
+            route.clear_path(true);
+            return (place, 0.0);
+        }
         route.advance(waypoint.point, pool);
         block.verticals[row].crossing = Some(Crossing {
             link: terrain.links()[link as usize].name,

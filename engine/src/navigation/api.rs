@@ -2,8 +2,12 @@
 
 use throng_systems::math::Vec3;
 
+use super::MapChange;
 use crate::command::Command;
-use crate::{AgentId, Map, Obstacle, ObstacleId, Place, Result, Routing, Simulation};
+use crate::{
+    AgentId, Area, AreaId, LevelTile, Link, LinkId, Map, Obstacle, ObstacleId, Outline, Place,
+    Result, Routing, Simulation,
+};
 
 impl Simulation {
     /// Sends an agent to `goal`, by a path if there is a map. Repeating the agent's current order
@@ -59,8 +63,61 @@ impl Simulation {
         self.state.logged(|| Command::SetOpen(obstacle, open)).set_open(obstacle, open)
     }
 
+    fn change_map(&mut self, change: &MapChange) -> Result<u32> {
+        self.state.logged(|| Command::ChangeMap(change.clone())).change_map(change)
+    }
+
+    /// Lays `area` over the ground inside `outline` until it is removed. On a grid, a cell is inside if its middle is.
+    /// Agents whose paths cross it search again.
+    pub fn add_area(&mut self, area: Area, outline: Outline) -> Result<AreaId> {
+        self.change_map(&MapChange::AddArea(area, outline)).map(AreaId)
+    }
+
+    /// Removes an area that [`Self::add_area`] laid, and uncovers what was there.
+    pub fn remove_area(&mut self, area: AreaId) -> Result<()> {
+        self.change_map(&MapChange::RemoveArea(area)).map(drop)
+    }
+
+    /// Sets the map's cost of a metre, from 0.001 to 10,000, for every area and link that has `name` or such a flag.
+    /// A routing's own cost for one still goes first.
+    pub fn set_cost(&mut self, name: &str, per_metre: f32) -> Result<()> {
+        self.change_map(&MapChange::SetCost(name.to_owned(), per_metre)).map(drop)
+    }
+
+    /// Adds a link, as [`Map::with_link`] does.
+    pub fn add_link(&mut self, link: Link) -> Result<LinkId> {
+        self.change_map(&MapChange::AddLink(link)).map(LinkId)
+    }
+
+    /// Removes any link of the map. Agents that are on it finish their crossing.
+    pub fn remove_link(&mut self, link: LinkId) -> Result<()> {
+        self.change_map(&MapChange::RemoveLink(link)).map(drop)
+    }
+
+    /// Makes ground or wall of all that is inside `outline`, for good: a breach, a bridge, a pit. On a grid, a cell is
+    /// inside if its middle is. A level can only lose ground this way, and gains it by [`Self::load_tile`].
+    pub fn set_walkable(&mut self, outline: Outline, walkable: bool) -> Result<()> {
+        self.change_map(&MapChange::SetWalkable(outline, walkable)).map(drop)
+    }
+
+    /// Puts a tile into a level, in place of any that is there. It must have been baked with the level's settings.
+    pub fn load_tile(&mut self, tile: &LevelTile) -> Result<()> {
+        self.change_map(&MapChange::LoadTile(tile.clone())).map(drop)
+    }
+
+    /// Takes the tile at a column and row out of a level. Agents in it wait as [`Status::Unloaded`](crate::Status::Unloaded).
+    pub fn unload_tile(&mut self, tile: [i32; 2]) -> Result<()> {
+        self.change_map(&MapChange::UnloadTile(tile)).map(drop)
+    }
+
+    /// A number that changes whenever the map does, other than by its obstacles.
+    pub fn map_version(&self) -> u64 {
+        self.state.navigation.as_ref().map_or(0, |navigation| navigation.replacements)
+    }
+
     /// Swaps the map for one that differs from it only in the box between two opposite corners, as
-    /// after [`BakedLevel::rebake`](crate::BakedLevel::rebake). The obstacles carry over.
+    /// after [`BakedLevel::rebake`](crate::BakedLevel::rebake). The obstacles and the added areas carry over.
+    /// This prepares the whole map anew, so prefer the edits above.
     ///
     /// The new map must be of the old one's kind (flat, level or airspace), and have as many links.
     pub fn replace_map(

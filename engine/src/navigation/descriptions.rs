@@ -1,6 +1,9 @@
 //! What can be added to a map: areas, links, waypoints and obstacles.
 
-use crate::{Outline, Place};
+use throng_systems::nav;
+
+use crate::core::limits::COST;
+use crate::{Error, Outline, Place, Result};
 
 /// A kind of ground, such as mud or a road. Plain ground is the area `ground`, and costs 1.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +29,24 @@ impl Area {
     pub fn flag(mut self, flag: impl Into<String>) -> Self {
         self.flags.push(flag.into());
         self
+    }
+
+    /// Its index among `areas`, to which it is added if it is new.
+    pub(crate) fn index_in(&self, areas: &mut Vec<Self>) -> Result<nav::Area> {
+        COST.check("cost", self.cost)?;
+        let number = areas.iter().position(|known| known == self).unwrap_or(areas.len());
+        let too_many = |_| Error::invalid("a map can have at most 65,536 different areas");
+        let index = nav::Area::try_from(number).map_err(too_many)?;
+        areas.extend((number == areas.len()).then(|| self.clone()));
+        Ok(index)
+    }
+
+    /// The names and flags of `areas`, sorted.
+    pub(crate) fn all_names(areas: &[Self]) -> Vec<&str> {
+        let mut names: Vec<&str> = areas.iter().flat_map(Self::names).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {

@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 use throng_systems::math::Vec2;
-use throng_systems::nav::{PathQueue, Prepared, Terrain};
+use throng_systems::nav::{OffMeshLink, PathQueue, Prepared, Terrain};
 
 use super::map::Profile;
 use super::state::Navigation;
@@ -17,13 +17,20 @@ pub(crate) struct Edit {
     pub(crate) bounds: (Vec2, Vec2),
     /// Whether walkable ground may have been lost.
     pub(crate) blocks: bool,
-    /// Whether walkable ground may have been gained.
+    /// Whether walkable ground may have been gained, or become cheaper.
     pub(crate) frees: bool,
+    /// Whether ground may have become dearer.
+    pub(crate) reprices: bool,
     /// Whether there was a way all round the box, so that only paths which pass close by it can gain.
     pub(crate) is_minor: bool,
 }
 
 impl Edit {
+    /// One that may have changed anything in its box.
+    pub(super) fn of(bounds: (Vec2, Vec2)) -> Self {
+        Self { bounds, blocks: true, frees: true, reprices: false, is_minor: false }
+    }
+
     /// Metres from `point` to the box.
     #[inline]
     pub(crate) fn distance(&self, point: Vec2) -> f32 {
@@ -35,6 +42,7 @@ impl Edit {
             bounds: (self.bounds.0.min(other.bounds.0), self.bounds.1.max(other.bounds.1)),
             blocks: self.blocks || other.blocks,
             frees: self.frees || other.frees,
+            reprices: self.reprices || other.reprices,
             is_minor: self.is_minor && other.is_minor,
         }
     }
@@ -44,7 +52,7 @@ impl Hash for Edit {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         let corners =
             [self.bounds.0, self.bounds.1].map(|corner| corner.to_array().map(f32::to_bits));
-        (corners, self.blocks, self.frees, self.is_minor).hash(hasher);
+        (corners, self.blocks, self.frees, self.reprices, self.is_minor).hash(hasher);
     }
 }
 
@@ -58,19 +66,32 @@ impl Navigation {
         layer_index: impl Fn(&str) -> Result<usize>,
     ) -> Result<Edit> {
         let kind = |map: &Map| {
-            (has_verticals(map.terrain()), map.terrain().is_air(), map.terrain().links().len())
+            let links = map.terrain().links().iter().filter(|link| !link.is_removed);
+            (map.terrain().has_heights(), map.terrain().is_air(), links.count())
         };
         if kind(&map) != kind(&self.map) {
             return Err(Error::invalid(
                 "the new map must be of the old one's kind (flat, level or airspace) and have as many links",
             ));
         }
+        map.terrain_mut().keep(Prepared::default());
+        let laid: Vec<u32> = map.terrain().patches().map(|(name, _)| name).collect();
+        laid.into_iter().for_each(|name| map.terrain_mut().remove_patch(name));
+        for (name, patch) in self.map.terrain().patches() {
+            let area = map.area_index(self.map.all_areas()[usize::from(patch.area)].clone())?;
+            map.terrain_mut().add_patch(name, &patch.region, area);
+        }
+        // Agents keep the columns for links that have gone.
+        if let Some(&gone) =
+            self.terrain().links().first().filter(|_| map.terrain().links().is_empty())
+        {
+            map.terrain_mut().add_link(OffMeshLink { area: 0, ..gone });
+        }
         let rebuild = |(old, index): (&Profile, u16)| {
             Ok(Profile::new(&old.routing, &map, &layer_index)?.numbered(index))
         };
         let profiles: Vec<Profile> =
             self.profiles.iter().zip(0..=u16::MAX).map(rebuild).collect::<Result<_>>()?;
-        map.terrain_mut().keep(Prepared::default());
         let before: Vec<u32> = map.terrain().obstacles().map(|(name, _)| name).collect();
         before
             .into_iter()
@@ -81,11 +102,12 @@ impl Navigation {
         }
 
         (self.map, self.profiles) = (map, profiles);
-        self.path_queues.0.iter_mut().for_each(PathQueue::restart);
+        self.path_queues.queues.iter_mut().for_each(PathQueue::restart);
         self.replacements += 1;
+        self.repairs.forget_tiles();
         self.prepare_searches(world);
         self.drop_flow_fields(world);
-        Ok(Edit { bounds, blocks: true, frees: true, is_minor: false })
+        Ok(Edit::of(bounds))
     }
 
     /// Drops the flow fields, and puts the agents that waited for one back in the path queues.

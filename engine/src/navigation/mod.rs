@@ -1,6 +1,7 @@
 //! Maps, paths, obstacles and cover.
 
 mod api;
+mod changes;
 mod cover_claims;
 mod descriptions;
 mod edits;
@@ -10,16 +11,18 @@ mod obstacles;
 mod orders;
 mod path_finder;
 mod paths;
+mod repairs;
 mod revise;
 mod revision;
 mod routing;
 mod state;
 
+pub(crate) use changes::{Changed, MapChange, Timetable};
 pub(crate) use cover_claims::{CoverClaims, review_cover};
 pub use descriptions::{Area, Link, Obstacle, Waypoints};
 pub(crate) use edits::{Edit, has_verticals};
 pub(crate) use level::buffer_files;
-pub use level::{Bake, BakedLevel, Level, Up};
+pub use level::{Bake, BakedLevel, Level, LevelTile, Up};
 pub use map::{Airspace, Cells, Map, RayHit, Tactic};
 pub(crate) use map::{check_size, pick_place, reachable_from};
 pub(crate) use obstacles::{ObstacleState, Obstacles};
@@ -29,6 +32,7 @@ pub(crate) use orders::{
 };
 pub use path_finder::{Path, PathFinder, PathLink};
 pub(crate) use paths::{PathRequests, deliver_paths, profile_costs};
+pub(crate) use repairs::{Repairs, repair};
 pub(crate) use revise::revise;
 pub(crate) use revision::Revision;
 pub use routing::{Routing, Search};

@@ -159,10 +159,11 @@ impl Navigation {
         done.map_err(Error::invalid)?;
         self.drop_flow_fields(world);
         let is_minor = !blocks && self.has_way_round(region.bounds());
-        Ok(Edit { bounds: region.bounds(), blocks, frees: !blocks, is_minor })
+        self.outdate(region.bounds());
+        Ok(Edit { bounds: region.bounds(), blocks, frees: !blocks, reprices: false, is_minor })
     }
 
-    /// Whether the widest agent can walk all round a box  on a flat map without links.
+    /// Whether the widest agent can walk all round a box on a flat map without links.
     fn has_way_round(&self, (low, high): (Vec2, Vec2)) -> bool {
         let (terrain, radius) = (self.terrain(), self.widest_radius);
         let [low, high] = [

@@ -72,7 +72,7 @@ impl PathFinder {
         let no_layers =
             |_: &str| Err(Error::invalid("only the paths of agents can pay for influence"));
         let profile = Profile::new(routing, map, no_layers)?;
-        map.terrain().prepare(&profile.query(Vec3::ZERO, Vec3::ZERO, radius, post_process), false);
+        map.terrain().prepare(&profile.query(Vec3::ZERO, Vec3::ZERO, radius, post_process));
         Ok(Self {
             map: map.clone(),
             profile,

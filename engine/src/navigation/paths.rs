@@ -3,41 +3,21 @@
 use bumpalo::Bump;
 use throng_jobs::Phase;
 use throng_systems::crowd::{Columns, CrowdConfig, OrderKind, View, purpose};
-use throng_systems::math;
-use throng_systems::math::{InstructionSet, Random, Vec2, Vec3};
+
+use throng_systems::math::{InstructionSet, Random, Vec3};
 use throng_systems::nav::{
-    Costs, ExtraCost, FlowFieldUse, FlowFields, PathExtent, PathQuery, PathQueue, PathResult,
-    PostProcess, Queued, RequestContext, RequestState, Terrain, Ticket, Waypoint, WaypointPool,
+    Costs, FlowFieldUse, FlowFields, PathExtent, PathQuery, PathQueue, PathResult, PostProcess,
+    Queued, RequestContext, RequestState, Terrain, Ticket, Waypoint, WaypointPool,
 };
-use throng_systems::sense::InfluenceSampler;
 
 use super::map::Profile;
 use super::state::Navigation;
 use crate::world::{Slots, World};
 use crate::{AgentId, Event, StepReport};
 
-/// The costs of each profile in this tick, with the present values of its influence layers.
-pub(crate) fn profile_costs<'a>(
-    profiles: &'a [Profile],
-    layers: &'a [InfluenceSampler<'a>],
-    arena: &'a Bump,
-) -> &'a [Costs<'a>] {
-    arena.alloc_slice_fill_iter(profiles.iter().map(|profile| {
-        let weighed =
-            move || profile.influences.iter().map(move |&(layer, weight)| (&layers[layer], weight));
-        let extra_cost =
-            weighed().map(|(layer, _)| layer.cell_size()).reduce(f32::min).map(|spacing| {
-                let at = move |point: Vec2| {
-                    // A layer that is a difference can be negative, but searches assume that no
-                    // ground costs less than its area does.
-                    weighed()
-                        .map(|(layer, weight)| math::max(layer.sample(point), 0.0) * weight)
-                        .sum()
-                };
-                ExtraCost { at: arena.alloc(at), spacing }
-            });
-        Costs { areas: &profile.areas, extra_cost }
-    }))
+/// The costs of each profile.
+pub(crate) fn profile_costs<'a>(profiles: &'a [Profile], arena: &'a Bump) -> &'a [Costs<'a>] {
+    arena.alloc_slice_fill_iter(profiles.iter().map(Profile::costs))
 }
 
 /// What the path queues read to turn a ticket into a query.
@@ -45,7 +25,7 @@ pub(crate) fn profile_costs<'a>(
 pub(crate) struct PathRequests<'a> {
     pub(crate) terrain: &'a Terrain,
     pub(crate) profiles: &'a [Profile],
-    pub(crate) costs: &'a [Costs<'a>],
+
     pub(crate) slots: &'a Slots,
     pub(crate) crowds: &'a [(&'a CrowdConfig, View<'a>)],
     pub(crate) seed: u64,
@@ -98,7 +78,7 @@ impl<'a> PathRequests<'a> {
             );
             let query =
                 self.profiles[profile].query(view.start(row), view.goal(row), radius, post_process);
-            (PathQuery { costs: self.costs[profile], set: self.set, ..query }, route.context)
+            (PathQuery { set: self.set, ..query }, route.context)
         })
     }
 }
@@ -117,7 +97,7 @@ pub(crate) fn deliver_paths(
     let terrain = map.terrain();
     let crowds =
         arena.alloc_slice_fill_iter(world.crowds.iter_mut().map(|crowd| crowd.table.columns()));
-    for queue in &mut path_queues.0 {
+    for queue in &mut path_queues.queues {
         let work = queue.drain_results(|ticket, result, field_use| {
             match field_use {
                 Some(FlowFieldUse::Used(target)) => flow_fields.record_use(target, world.time.tick),
@@ -147,7 +127,7 @@ pub(crate) fn deliver_paths(
                 }
                 PathResult::Unreachable => {
                     columns.routes[row].clear_path(false);
-                    if columns.orders[row].is_travelling() {
+                    if columns.orders[row].is_travelling() && !columns.routes[row].is_stranded {
                         columns.orders[row].kind = OrderKind::Unreachable;
                         events.push(Event::Unreachable { agent });
                     }

@@ -1,8 +1,9 @@
 //! Updates the agents that an edit to the map affects, and no others.
 
-use throng_systems::crowd::{Columns, Notice, Notices, OrderKind, VerticalState, depenetrate};
+use throng_systems::crowd::{
+    Columns, GoalKind, Notice, Notices, OrderKind, VerticalState, depenetrate,
+};
 use throng_systems::nav::{Costs, PathExtent, RequestState, RouteAgent, Terrain, WaypointPool};
-use throng_systems::sense::InfluenceMap;
 
 use super::edits::Edit;
 use super::paths::profile_costs;
@@ -25,7 +26,7 @@ pub(crate) fn revise(
     Workers { scheduler, arena, .. }: &mut Workers,
     world: &mut World,
     navigation: &mut Navigation,
-    layers: &[InfluenceMap],
+
     notices: &mut PerChunk<Notices>,
 ) {
     let budget = navigation.budget(world.slots.living()) as i64;
@@ -47,10 +48,10 @@ pub(crate) fn revise(
     revision.begin_step(world.slots.living());
     fit_to_chunks(notices, &world.crowds);
     arena.reset();
-    let samplers = arena.alloc_slice_fill_iter(layers.iter().map(InfluenceMap::sampler));
+
     let stage = Revise {
         terrain: navigation.terrain(),
-        costs: profile_costs(&navigation.profiles, samplers, arena),
+        costs: profile_costs(&navigation.profiles, arena),
         pool: &navigation.waypoints,
         revision: &navigation.revision,
     };
@@ -58,7 +59,9 @@ pub(crate) fn revise(
     let work = chunks(&mut world.crowds).zip(notices);
     phase.job("revise", 50 * world.slots.living(), work, move |(mut chunk, notices), _| {
         for row in 0..chunk.rows() {
-            stage.run(&mut chunk.columns, row, |notice| notices.push((row as u16, notice)));
+            stage.run(&mut chunk.columns, row, chunk.config.exits.len() > 1, |notice| {
+                notices.push((row as u16, notice))
+            });
         }
     });
     phase.run();
@@ -75,7 +78,13 @@ struct Revise<'a> {
 
 impl Revise<'_> {
     #[inline]
-    fn run(&self, columns: &mut Columns<'_>, row: usize, mut notify: impl FnMut(Notice)) {
+    fn run(
+        &self,
+        columns: &mut Columns<'_>,
+        row: usize,
+        has_exits: bool,
+        mut notify: impl FnMut(Notice),
+    ) {
         let Revision { new, swept, turn, .. } = self.revision;
         let (position, reach) =
             (columns.positions[row], columns.bodies[row].radius + margin(self.terrain));
@@ -90,7 +99,14 @@ impl Revise<'_> {
                 .for_each(&mut notify);
         }
         let swept = if turn.includes(columns.ids[row]) { &swept[..] } else { &[] };
+        if columns.routes[row].is_stranded {
+            return;
+        }
+        let chooses = has_exits && columns.goal_kinds[row] == GoalKind::Exit;
         for edit in swept.iter().chain(if nearest < reach + NEAR { &new[..] } else { &[] }) {
+            if edit.reprices {
+                self.after_repricing(columns, row, edit);
+            }
             if edit.blocks {
                 self.after_blocking(columns, row, edit, reach);
             }
@@ -98,6 +114,26 @@ impl Revise<'_> {
                 columns.routes[row].may_improve = true;
                 notify(Notice::MayImprove);
             }
+            let route = &columns.routes[row];
+            // No way through the edit can be shorter than the straight line to it.
+            let is_on_shorter_way = || {
+                edit.frees
+                    && route.metres_left(position).is_none_or(|left| edit.distance(position) < left)
+            };
+            if chooses && (route.request != RequestState::None || is_on_shorter_way()) {
+                notify(Notice::MayChangeExit);
+            }
+        }
+    }
+
+    /// Requests a new path if the row's route crosses ground whose cost has changed.
+    fn after_repricing(&self, columns: &mut Columns<'_>, row: usize, edit: &Edit) {
+        let (agent, route) = (self.route_agent(columns, row), &columns.routes[row]);
+        if columns.orders[row].is_travelling()
+            && !agent.costs.is_uniform()
+            && route.legs_near(agent.place, edit.bounds, self.pool).next().is_some()
+        {
+            columns.routes[row].request_path();
         }
     }
 

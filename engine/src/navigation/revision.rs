@@ -69,11 +69,6 @@ impl Revision {
         add_to(&mut self.new, edit);
     }
 
-    /// Whether there has been an edit since the last step.
-    pub(crate) fn has_new(&self) -> bool {
-        !self.new.is_empty()
-    }
-
     /// All that some agent has yet to take account of.
     pub(crate) fn edits(&self) -> impl Iterator<Item = &Edit> {
         self.swept.iter().chain(&self.waiting).chain(&self.new)

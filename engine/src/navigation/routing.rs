@@ -10,8 +10,8 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Search {
-    /// `auto`: the fastest that suits the map. On a grid its paths are the cheapest, and on a mesh
-    /// it is A* with the funnel. Only with this do agents share flow fields.
+    /// `auto`: the fastest that suits the map. On the ground its paths are the cheapest to within 1%.
+    /// Only with this do agents share flow fields.
     #[default]
     Auto,
     /// `jump-points`: A* over jump points, for square grids without costs.
@@ -100,7 +100,7 @@ impl Routing {
     }
 
     /// Adds `weight`, from 0 to 10,000, times the value of an influence layer to the cost of each
-    /// metre. A path is priced as the layer stands when it is searched for.
+    /// metre. A path is priced by the layer as it was at most about half a second before the search.
     pub fn influence(mut self, layer: impl Into<String>, weight: f32) -> Self {
         self.influences.push((layer.into(), weight));
         self

@@ -13,6 +13,7 @@ use throng_systems::nav::{
 use super::map::Profile;
 use super::obstacles::Obstacles;
 use super::revision::Revision;
+use super::{Repairs, Timetable};
 use crate::world::World;
 use crate::{Error, Map, Result, Routing};
 
@@ -35,7 +36,12 @@ pub(crate) struct Navigation {
     pub(crate) waypoints: WaypointPool,
     pub(crate) obstacles: Obstacles,
     pub(crate) revision: Revision,
-    /// The number of times that the map was replaced. It stands for the maps in the hash, since a
+    pub(crate) repairs: Repairs,
+    pub(crate) timetable: Timetable,
+    pub(crate) next_area_id: u32,
+    /// The units of the next searches' budget that other work has taken.
+    pub(crate) spent: i64,
+    /// The number of times that the map was replaced, or edited other than by obstacles. It stands for the maps in the hash, since a
     /// map is an input and is not hashed.
     pub(crate) replacements: u64,
     pub(crate) budget: Option<u32>,
@@ -48,12 +54,14 @@ pub(crate) struct Navigation {
 }
 
 #[derive(Clone, Hash, Serialize, Deserialize)]
-pub(crate) struct PathQueues(pub(crate) Vec<PathQueue>, pub(crate) Run);
+pub(crate) struct PathQueues {
+    pub(crate) queues: Vec<PathQueue>,
+    run: Run,
+}
 
 /// The latest requests that had one goal. They go to one queue, where neighbours can share a search.
 #[derive(Clone, Default, Hash, Serialize, Deserialize)]
-
-pub(crate) struct Run {
+struct Run {
     goal: [u32; 2],
     queue: usize,
     /// How many more may join it. Without a limit, a large crowd with one goal would search on one thread.
@@ -69,11 +77,11 @@ impl PathQueues {
             (&mut columns.routes[row], columns.goals[row].to_array().map(f32::to_bits));
         route.request = RequestState::Pending;
         if std::mem::replace(&mut route.queued, Queued::PathQueue) != Queued::PathQueue {
-            if self.1.room == 0 || self.1.goal != goal {
-                self.1 = Run { goal, queue: self.least_busy(), room: RUN_LENGTH };
+            if self.run.room == 0 || self.run.goal != goal {
+                self.run = Run { goal, queue: self.least_busy(), room: RUN_LENGTH };
             }
-            self.1.room -= 1;
-            self.0[self.1.queue % PATH_QUEUES].request(Ticket(columns.ids[row].to_bits()));
+            self.run.room -= 1;
+            self.queues[self.run.queue % PATH_QUEUES].request(Ticket(columns.ids[row].to_bits()));
         }
     }
 
@@ -82,7 +90,7 @@ impl PathQueues {
     pub(super) fn requeue(&mut self, ticket: Ticket, route: &mut Route) {
         if route.queued == Queued::FlowField {
             route.queued = Queued::PathQueue;
-            self.0[ticket.0 as usize % PATH_QUEUES].request_first(ticket);
+            self.queues[ticket.0 as usize % PATH_QUEUES].request_first(ticket);
         }
     }
 
@@ -90,7 +98,7 @@ impl PathQueues {
         // The key has the count above the index, so that a plain minimum finds the first of the
         // shortest queues.
         let keys =
-            self.0.iter().zip(0..).map(|(queue, index)| queue.pending() * PATH_QUEUES + index);
+            self.queues.iter().zip(0..).map(|(queue, index)| queue.pending() * PATH_QUEUES + index);
         keys.fold(usize::MAX, usize::min) % PATH_QUEUES
     }
 }
@@ -99,12 +107,16 @@ impl Navigation {
     pub(crate) fn new(map: Map, budget: Option<u32>, field_memory: usize) -> Self {
         Self {
             obstacles: Obstacles::on(&map),
+            next_area_id: map.terrain().patches().last().map_or(0, |(name, _)| name + 1),
+            repairs: Repairs::default(),
+            timetable: Timetable::default(),
+            spent: 0,
             map,
             profiles: Vec::new(),
-            path_queues: PathQueues(
-                std::iter::repeat_with(PathQueue::default).take(PATH_QUEUES).collect(),
-                Run::default(),
-            ),
+            path_queues: PathQueues {
+                queues: std::iter::repeat_with(PathQueue::default).take(PATH_QUEUES).collect(),
+                run: Run::default(),
+            },
             flow_fields: FlowFields::new(field_memory),
             waypoints: WaypointPool::default(),
             revision: Revision::default(),
@@ -149,7 +161,10 @@ impl Navigation {
             ..
         } = self;
         (path_queues, flow_fields, obstacles, revision, replacements).hash(hasher);
-        profiles.iter().for_each(|profile| format!("{:?}", profile.routing).hash(hasher));
+        (&self.repairs, &self.timetable, self.spent).hash(hasher);
+        profiles.iter().for_each(|profile| {
+            (format!("{:?}", profile.routing), &profile.extra_cost).hash(hasher)
+        });
         for crowd in &world.crowds {
             crowd.table.view().routes.iter().for_each(|route| route.hash(waypoints, hasher));
         }
@@ -169,6 +184,7 @@ impl Navigation {
             return;
         }
         self.widest_radius = self.widest_radius.max(radius);
+        self.repairs.serve(profile, radius);
         let profile = &self.profiles[usize::from(profile)];
         let query = profile.query(
             Vec3::ZERO,
@@ -176,13 +192,18 @@ impl Navigation {
             radius,
             PostProcess::Walkable { corner_spread: 0.0, lane: 0.0 },
         );
-        self.prepared |= self.map.terrain().prepare(&query, !profile.influences.is_empty());
+        self.prepared |= self.map.terrain().prepare(&query);
     }
 
     /// The number of requests that wait in a queue or for a flow field.
     pub(crate) fn pending(&self) -> usize {
-        self.path_queues.0.iter().map(PathQueue::pending).sum::<usize>()
+        self.path_queues.queues.iter().map(PathQueue::pending).sum::<usize>()
             + self.flow_fields.waiting()
+    }
+
+    /// Units of work for this tick's searches.
+    pub(crate) fn budget_left(&self, agents: usize) -> usize {
+        self.budget(agents).saturating_sub(self.spent as usize).max(1)
     }
 
     /// Units of work for this tick.

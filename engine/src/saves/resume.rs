@@ -7,13 +7,13 @@ use throng_systems::crowd::{MemberOrder, ResumeColumns, Zone};
 use throng_systems::decide::StateDifference;
 use throng_systems::math::Vec2;
 use throng_systems::motion::formation::Trail;
-use throng_systems::nav::{EditHistory, FlowFields, Prepared, WaypointPool};
+use throng_systems::nav::{EditHistory, FlowFields, InfluenceCosts, Prepared, WaypointPool};
 use throng_systems::sense::{CoverPoints, InfluenceMap, SoundKeys};
 
 use super::{convert, durable};
 use crate::following::Quarry;
 use crate::motion::Potentials;
-use crate::navigation::{Navigation, PathQueues, Revision};
+use crate::navigation::{Navigation, PathQueues, Repairs, Revision};
 use crate::state::State;
 use crate::world::{ListTerm, RowOrder};
 use crate::zones::ZoneIndex;
@@ -56,13 +56,17 @@ struct NavigationResume {
     edits: EditHistory,
     prepared: Prepared,
     revision: Revision,
+    repairs: Repairs,
+    spent: i64,
+    /// For each profile, the costs that its landmarks were made for, and its copy of the influence that it pays for.
+    profiles: Vec<(Vec<f32>, Option<InfluenceCosts>)>,
     widest_radius: f32,
     toggle_numbers: Vec<usize>,
     replacements: u64,
     surveys: Option<Surveys>,
 }
 
-/// What was worked out from a map that has since been replaced. Only the box of the change was worked out anew.
+/// What was worked out from a map that has since been replaced or reshaped. Only the box of the change was worked out anew.
 #[derive(Serialize, Deserialize)]
 struct Surveys {
     cover: Option<CoverPoints>,
@@ -223,6 +227,11 @@ impl NavigationResume {
             edits: navigation.terrain().edit_history(),
             prepared: navigation.prepared,
             revision: navigation.revision.clone(),
+            repairs: navigation.repairs.clone(),
+            spent: navigation.spent,
+            profiles: (navigation.profiles.iter())
+                .map(|own| (own.areas.surveyed().by_area().to_vec(), own.extra_cost.clone()))
+                .collect(),
             widest_radius: navigation.widest_radius,
             toggle_numbers: navigation.obstacles.toggles.iter().map(|toggle| toggle.2).collect(),
             replacements: navigation.replacements,
@@ -232,11 +241,19 @@ impl NavigationResume {
 
     /// Returns the surveys, which belong to other features.
     fn apply(self, navigation: &mut Navigation) -> Option<Option<Surveys>> {
-        paired(&mut navigation.path_queues.0, self.path_queues.0)?
-            .for_each(|(old, new)| *old = new);
-        navigation.path_queues.1 = self.path_queues.1;
+        (self.path_queues.queues.len() == navigation.path_queues.queues.len()).then_some(())?;
+        (navigation.path_queues, navigation.repairs, navigation.spent) =
+            (self.path_queues, self.repairs, self.spent);
         (navigation.flow_fields, navigation.waypoints) = (self.fields, self.waypoints);
         navigation.map.terrain_mut().set_edit_history(self.edits)?;
+        for (profile, (surveyed, extra_cost)) in paired(&mut navigation.profiles, self.profiles)? {
+            (profile.areas, profile.extra_cost) =
+                (profile.areas.clone().surveyed_as(&surveyed), extra_cost);
+            profile
+                .extra_cost
+                .iter_mut()
+                .for_each(|own| own.drop_tables(navigation.map.terrain(), std::iter::empty()));
+        }
         let mut toggles: Vec<_> = navigation.obstacles.toggles.iter().copied().collect();
         paired(&mut toggles, self.toggle_numbers)?.for_each(|(toggle, number)| toggle.2 = number);
         (navigation.revision, navigation.widest_radius) = (self.revision, self.widest_radius);

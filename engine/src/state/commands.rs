@@ -77,6 +77,7 @@ impl State {
             Command::AddObstacle(ref obstacle) => self.add_obstacle(obstacle).map(drop),
             Command::RemoveObstacle(obstacle) => self.remove_obstacle(obstacle),
             Command::SetOpen(obstacle, open) => self.set_open(obstacle, open),
+            Command::ChangeMap(ref change) => self.change_map(change).map(drop),
             Command::Publish(ref message) => self.publish(message),
             Command::PublishNow(ref message) => self.publish_now(message),
             Command::Stamp(ref layer, point, amount) => self.layers.stamp(layer, point, amount),

@@ -26,11 +26,20 @@ impl State {
         let id = CrowdId(self.world.crowds.len() as u32);
         if let Some((field, navigation)) = field.zip(self.navigation.as_ref()) {
             let costs = navigation.profiles[usize::from(config.profile)].costs();
-            config.potentials = Some(self.motion.potentials.len());
-            self.motion.potentials.push((
-                id.index(),
-                Potentials::new(navigation.terrain(), costs, config.radius, field),
-            ));
+            let is_alike = |&(first, _): &(usize, Potentials)| {
+                let other = &self.world.crowds[first].config;
+                (other.profile, other.radius) == (config.profile, config.radius)
+                    && self.crowd_settings[first].motion.model == crowd.motion.model
+            };
+            let (shared, all) =
+                (self.motion.potentials.iter().position(is_alike), &mut self.motion.potentials);
+            config.potentials = shared.or(Some(all.len()));
+            if shared.is_none() {
+                all.push((
+                    id.index(),
+                    Potentials::new(navigation.terrain(), costs, config.radius, field),
+                ));
+            }
         }
         let table = Table::new(TableShape {
             has_map: self.navigation.is_some(),

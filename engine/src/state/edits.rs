@@ -2,8 +2,8 @@
 
 use super::State;
 use crate::core::limits::check_area;
-use crate::navigation::{Edit, Navigation, Obstacles};
-use crate::{Error, Event, Map, Obstacle, ObstacleId, Result};
+use crate::navigation::{Changed, Edit, MapChange, Navigation, Obstacles};
+use crate::{AreaId, Error, Event, LinkId, Map, Obstacle, ObstacleId, Result};
 
 impl State {
     pub(crate) fn obstacles(&self) -> &Obstacles {
@@ -43,6 +43,58 @@ impl State {
         })
     }
 
+    /// Returns the number in the id of any area or link that the `change` adds.
+    pub(crate) fn change_map(&mut self, change: &MapChange) -> Result<u32> {
+        let Changed { id, ground, ways } =
+            require_map(&mut self.navigation)?.change_map(&mut self.world, change)?;
+        ground.into_iter().for_each(|edit| self.propagate_edit(edit));
+        ways.into_iter().for_each(|edit| self.propagate_to_agents(edit));
+        Ok(id)
+    }
+
+    /// Has a `change` made at `tick`. An area or a link that it adds goes again at any tick `until`.
+    pub(crate) fn schedule_change(
+        &mut self,
+        tick: u64,
+        change: MapChange,
+        until: Option<u64>,
+    ) -> Result<()> {
+        let navigation = require_map(&mut self.navigation)?;
+        match &change {
+            MapChange::AddArea(area, outline) => {
+                navigation.map.region_of("the area", outline)?;
+                navigation.know_area(area, false)?;
+            }
+            MapChange::AddLink(link) => _ = navigation.know_area(&link.area, true)?,
+            _ => {}
+        }
+        navigation.timetable.add(tick, change, until);
+        Ok(())
+    }
+
+    /// Makes the changes of the timetable whose time has come.
+    pub(crate) fn make_due_changes(&mut self, events: &mut Vec<Event>) {
+        let tick = self.world.time.tick;
+        while let Some((change, until)) =
+            self.navigation.as_mut().and_then(|own| own.timetable.take_due(tick))
+        {
+            let undo = |id: u32| match change {
+                MapChange::AddLink(_) => MapChange::RemoveLink(LinkId(id)),
+                _ => MapChange::RemoveArea(AreaId(id)),
+            };
+            let done = self.change_map(&change);
+            let done = done.and_then(|id| {
+                until.map_or(Ok(()), |until| self.schedule_change(until, undo(id), None))
+            });
+            events.extend(done.err().map(|error| Event::Rejected {
+                ticket: None,
+                agent: None,
+                obstacle: None,
+                error,
+            }));
+        }
+    }
+
     pub(crate) fn replace_map(&mut self, map: Map, changed: [[f32; 2]; 2]) -> Result<()> {
         let (bounds, navigation) =
             (check_area("the box", changed)?, require_map(&mut self.navigation)?);
@@ -55,16 +107,20 @@ impl State {
     /// Updates everything derived from the terrain after an edit. Agents react to the edit in the
     /// next tick.
     fn propagate_edit(&mut self, edit: Edit) {
-        if self.navigation.as_ref().is_some_and(|navigation| !navigation.revision.has_new()) {
-            self.order_context().0.queue_exit_choices();
-        }
-        let Some(navigation) = &mut self.navigation else { return };
+        let Some(navigation) = &self.navigation else { return };
         let terrain = navigation.terrain();
         self.cover.rebuild(terrain, edit.bounds);
         self.layers
             .maps
             .iter_mut()
             .for_each(|layer| layer.update_walls(edit.bounds, terrain.walls()));
+        self.propagate_to_agents(edit);
+    }
+
+    /// The same for an edit that leaves the walls as they were.
+    fn propagate_to_agents(&mut self, edit: Edit) {
+        let Some(navigation) = &mut self.navigation else { return };
+        let terrain = navigation.terrain();
         for (crowd, potentials) in &mut self.motion.potentials {
             let profile =
                 &navigation.profiles[usize::from(self.world.crowds[*crowd].config.profile)];

@@ -8,17 +8,19 @@ use crate::spawning::spread_piles;
 use crate::state::State;
 
 impl Runtime {
-    /// The `commands` stage: carries out the commands that other threads have queued, toggles
-    /// obstacles and ends start delays that are due, and spreads piles of new agents.
+    /// The `commands` stage: carries out the commands that other threads have queued, makes
+    /// the edits and ends the start delays that are due, and spreads piles of new agents.
     pub(super) fn take_commands(&mut self, state: &mut State, waiting: Vec<Command>) {
         let (Self { workers, events, .. }, tick) = (self, state.world.time.tick);
         if !waiting.is_empty()
             || state.obstacles().is_toggle_due(tick)
-            || state.zones.departures.next_due(tick).is_some()
+            || state.navigation.as_ref().is_some_and(|navigation| navigation.timetable.is_due(tick))
+            || state.zones.departures.has_work(tick)
         {
             workers.scheduler.serial("commands", || {
                 state.apply_all(waiting, events);
                 events.extend(std::iter::from_fn(|| state.toggle_next()));
+                state.make_due_changes(events);
                 state.order_context().0.start_due_agents();
             });
         }

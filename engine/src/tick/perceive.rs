@@ -7,7 +7,7 @@ use super::{Runtime, Scratch};
 use crate::CrowdId;
 use crate::core::Workers;
 use crate::messages::SENSE_MESSAGES;
-use crate::navigation::{Navigation, PathRequests, deliver_paths, profile_costs};
+use crate::navigation::{Navigation, PathRequests, deliver_paths, repair};
 use crate::perception::{Sensing, combine_layers, index_targets, reindex_sounds};
 use crate::state::State;
 use crate::world::{CrowdState, update_grid};
@@ -27,6 +27,9 @@ impl Runtime {
         index_targets(workers, world, index, targets);
         if !targets.serves_all(&world.crowds) {
             update_grid(workers, world, index, motion.sort_entries());
+        }
+        if let Some(navigation) = navigation {
+            repair(workers, world, navigation, &layers.maps);
         }
         let Workers { scheduler, instruction_set, arena } = workers;
         if !sounds.is_empty() {
@@ -56,21 +59,20 @@ impl Runtime {
         let mut phase = scheduler.phase("perceive");
         let mut terrain = None;
         if let Some(navigation) = navigation {
-            let budget = navigation.budget(slots.living());
+            let budget = navigation.budget_left(slots.living());
             let Navigation { map, profiles, path_queues, flow_fields, .. } = navigation;
             terrain = Some(map.terrain());
-            let costs = profile_costs(profiles, samplers, arena);
+
             let requests = PathRequests {
                 terrain: map.terrain(),
                 profiles,
-                costs,
                 slots,
                 crowds,
                 seed: world.seed,
                 set: instruction_set,
             };
             // Paths go first, because their chunks vary most in length.
-            requests.add_jobs(&mut phase, &mut path_queues.0, flow_fields, budget);
+            requests.add_jobs(&mut phase, &mut path_queues.queues, flow_fields, budget);
         }
         let wanted_by = |crowd: usize| {
             let bound_tree = trees.get(CrowdId(crowd as u32));
@@ -103,5 +105,8 @@ impl Runtime {
                 deliver_paths(world, navigation, &workers.arena, events, report)
             });
         }
+        report.path_work += navigation
+            .as_mut()
+            .map_or(0, |navigation| std::mem::take(&mut navigation.spent) as u64);
     }
 }

@@ -54,6 +54,7 @@ fn handle_notices(state: &mut State, notices: &mut PerChunk<Notices>, events: &m
                 (Notice::MayImprove, Some(navigation)) => {
                     navigation.revision.hopefuls.push_back(agent)
                 }
+                (Notice::MayChangeExit, _) => zones.departures.choose_later(agent),
                 (Notice::In(Zone::Source(source)), _) => {
                     zones.sources[source as usize].nearby_bodies.push((view.place(row), radius))
                 }
@@ -83,7 +84,11 @@ fn push_events(chunk: &CrowdChunk<'_>, row: usize, notice: Notice, events: &mut 
         Notice::Trapped => Event::Trapped { agent },
         Notice::EnteredLink(link) => Event::LinkEntered { agent, link: LinkId(link) },
         Notice::LeftLink(link) => Event::LinkLeft { agent, link: LinkId(link) },
-        Notice::WantsPath | Notice::MayImprove | Notice::In(_) | Notice::Withdrawn => return,
+        Notice::WantsPath
+        | Notice::MayImprove
+        | Notice::MayChangeExit
+        | Notice::In(_)
+        | Notice::Withdrawn => return,
     };
     events.push(event);
 }

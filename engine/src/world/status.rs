@@ -24,11 +24,14 @@ pub enum Status {
     Unreachable,
     /// The agent has made no headway for some seconds, and keeps trying.
     Blocked,
+    /// The agent is in a tile that is not loaded. It stands, and keeps any order until the tile is back.
+    Unloaded,
 }
 
 pub(crate) fn status(view: &View<'_>, row: usize) -> Status {
     let route = view.routes.get(row).map(|route| (route.extent, route.request));
     match view.orders[row].kind {
+        _ if view.routes.get(row).is_some_and(|route| route.is_stranded) => Status::Unloaded,
         OrderKind::None => Status::Idle,
         OrderKind::Travel | OrderKind::Unreachable
             if matches!(route, Some((None, RequestState::Needed | RequestState::Pending))) =>

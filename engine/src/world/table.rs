@@ -15,7 +15,7 @@ use legion::storage::{
 };
 use legion::world::Allocate;
 use legion::{Entity, World};
-use throng_systems::crowd::{Column, Columns, NewRow, TableShape, View, column};
+use throng_systems::crowd::{Column, Columns, NewRow, TableShape, VerticalState, View, column};
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::spatial::{RowSwap, swap_rows};
 
@@ -151,6 +151,37 @@ impl Table {
         self.initialise(rows);
     }
 
+    /// Gives it the column that agents need on a flat map once that has links.
+    pub(crate) fn add_verticals(&mut self) {
+        if !self.shape.has_verticals {
+            let level =
+                vec![
+                    VerticalState { goal_height: 0.0, aim_height: 0.0, ..VerticalState::at(0.0) };
+                    self.rows
+                ];
+            *self = Self::of(
+                TableShape { has_verticals: true, ..self.shape },
+                View { verticals: &level, ..self.view() },
+            );
+        }
+    }
+
+    /// A table with a copy of these rows.
+    fn of(shape: TableShape, view: View<'_>) -> Self {
+        let blank = |(&id, &body)| NewRow {
+            id,
+            body,
+            place: Vec3::ZERO,
+            profile: 0,
+            facing: Vec2::X,
+            step: 0,
+        };
+        let mut table = Self::new(shape);
+        table.extend(&view.ids.iter().zip(view.bodies).map(blank).collect::<Vec<_>>());
+        table.columns().copy_from(view);
+        table
+    }
+
     /// Removes a row and moves the last row into the gap.
     pub(crate) fn swap_remove(&mut self, row: usize) {
         self.swap_rows(&[[row as u32, self.rows as u32 - 1]]);
@@ -167,18 +198,7 @@ impl Table {
 
 impl Clone for Table {
     fn clone(&self) -> Self {
-        let blank = |(&id, &body)| NewRow {
-            id,
-            body,
-            place: Vec3::ZERO,
-            profile: 0,
-            facing: Vec2::X,
-            step: 0,
-        };
-        let (view, mut table) = (self.view(), Self::new(self.shape));
-        table.extend(&view.ids.iter().zip(view.bodies).map(blank).collect::<Vec<_>>());
-        table.columns().copy_from(view);
-        table
+        Self::of(self.shape, self.view())
     }
 }
 

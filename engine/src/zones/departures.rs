@@ -13,10 +13,14 @@ use crate::navigation::{Navigation, change_agent};
 use crate::world::{Location, World};
 use crate::{AgentId, Map, Result};
 
-/// This many agents may choose an exit in one tick, and one more for every `AGENTS_PER_CHOICE`
+/// This many agents may set out for an exit in one tick, and one more for every `AGENTS_PER_START`
 /// agents. The rest wait for a later tick.
-const MIN_CHOICES: usize = 2000;
-const AGENTS_PER_CHOICE: usize = 50;
+const MIN_STARTS: usize = 2000;
+const AGENTS_PER_START: usize = 50;
+/// The tick of an agent that is under way, and waits for its turn to compare the paths to its exits.
+const LATER: u64 = u64::MAX;
+/// Units of work for finding the point to head for in one exit.
+const EXIT_WORK: i64 = 40;
 
 /// The agents that wait out a start delay, or have yet to choose an exit.
 #[derive(Clone, Default, Hash)]
@@ -33,11 +37,11 @@ impl Departures {
         self.by_tick.insert((tick, agent));
     }
 
-    /// Ends an agent's wait, and returns the tick and the goal that it was waiting for.
+    /// Ends an agent's wait, and returns the tick and the goal that it was waiting to set out for.
     pub(crate) fn cancel(&mut self, agent: AgentId) -> Option<(u64, Option<Vec3>)> {
         let (tick, goal) = self.waiting.remove(&agent)?;
         self.by_tick.remove(&(tick, agent));
-        Some((tick, goal.map(bytemuck::cast)))
+        (tick != LATER).then(|| (tick, goal.map(bytemuck::cast)))
     }
 
     /// Each agent that waits, with its tick and its goal.
@@ -45,7 +49,22 @@ impl Departures {
         self.waiting.iter().map(|(&agent, &(tick, goal))| (agent, tick, goal.map(bytemuck::cast)))
     }
 
-    pub(crate) fn next_due(&self, tick: u64) -> Option<AgentId> {
+    /// Has an agent that heads for an exit choose again in its turn, unless it waits already.
+    pub(crate) fn choose_later(&mut self, agent: AgentId) {
+        if !self.waiting.contains_key(&agent) {
+            self.add(agent, LATER, None);
+        }
+    }
+
+    pub(crate) fn has_work(&self, tick: u64) -> bool {
+        self.next_due(tick).is_some() || self.next_to_choose().is_some()
+    }
+
+    fn next_to_choose(&self) -> Option<AgentId> {
+        self.by_tick.range((LATER, AgentId::from_bits(0))..).next().map(|next| next.1)
+    }
+
+    fn next_due(&self, tick: u64) -> Option<AgentId> {
         self.by_tick.first().filter(|next| next.0 <= tick).map(|next| next.1)
     }
 }
@@ -75,36 +94,27 @@ impl OrderContext<'_> {
         change_agent(self.world, self.navigation.as_deref_mut(), agent, change)
     }
 
-    /// Starts the agents whose wait is over.
+    /// Starts the agents whose wait is over, and has agents compare their exits for up to half of the path budget.
     pub(crate) fn start_due_agents(&mut self) {
-        let mut choices = MIN_CHOICES + self.world.slots.living() / AGENTS_PER_CHOICE;
+        let mut starts = MIN_STARTS + self.world.slots.living() / AGENTS_PER_START;
         while let Some(agent) =
-            self.zones.departures.next_due(self.world.time.tick).filter(|_| choices > 0)
+            self.zones.departures.next_due(self.world.time.tick).filter(|_| starts > 0)
         {
             let goal = self.zones.departures.cancel(agent).and_then(|(_, goal)| goal);
-            choices -= usize::from(goal.is_none());
+            starts -= usize::from(goal.is_none());
             self.send_to_goal_or_exit(agent, goal);
+        }
+        while let Some(agent) = self.zones.departures.next_to_choose().filter(|_| self.may_search())
+        {
+            self.zones.departures.cancel(agent);
+            self.choose_exit_again(agent);
         }
     }
 
-    /// Queues a new choice for every agent that is heading for one of several exits, after a change
-    /// to the map.
-    pub(crate) fn queue_exit_choices(&mut self) {
-        for view in self
-            .world
-            .crowds
-            .iter()
-            .filter(|crowd| crowd.config.exits.len() > 1)
-            .map(|crowd| crowd.table.view())
-        {
-            for (&agent, _) in
-                view.ids.iter().zip(view.goal_kinds).filter(|(_, kind)| **kind == GoalKind::Exit)
-            {
-                if !self.zones.departures.waiting.contains_key(&agent) {
-                    self.zones.departures.add(agent, self.world.time.tick, None);
-                }
-            }
-        }
+    fn may_search(&self) -> bool {
+        let has_budget =
+            |own: &&mut Navigation| 2 * own.spent < own.budget(self.world.slots.living()) as i64;
+        self.navigation.as_ref().is_none_or(has_budget)
     }
 
     /// Sends an agent to `goal`, or without one to its nearest exit, if its crowd has any.
@@ -123,7 +133,7 @@ impl OrderContext<'_> {
             // If no exit can be reached, the agent heads for the first, and so is reported as
             // unreachable.
             let first = first.fallback_points[0].extend(first.height);
-            let goal = self.nearest_exit(at).unwrap_or(first);
+            let goal = self.nearest_exit(agent, at).unwrap_or(first);
             self.give_goal(agent, goal, GoalKind::Exit);
         }
     }
@@ -144,14 +154,16 @@ impl OrderContext<'_> {
         let (old, radius, heads_for_exit) =
             (view.goals[row], view.bodies[row].radius, view.goal_kinds[row] == GoalKind::Exit);
         let new = heads_for_exit
-            .then(|| self.nearest_exit(at))
+            .then(|| self.nearest_exit(agent, at))
             .flatten()
             .filter(|goal| goal.truncate().distance(old) > radius);
         new.map(|goal| self.give_goal(agent, goal, GoalKind::Exit)).is_some()
     }
 
-    /// The point to head for, in the exit to which the agent's path is shortest.
-    fn nearest_exit(&mut self, at: Location) -> Option<Vec3> {
+    /// The point to head for, in the exit to which the agent's path is shortest. If the budget is spent, that is the
+    /// nearest as the crow flies of those that it can reach, and the agent chooses again later.
+    fn nearest_exit(&mut self, agent: AgentId, at: Location) -> Option<Vec3> {
+        let (may_search, mut work, mut is_sure) = (self.may_search(), 0, true);
         let (crowd, row) = at.indices();
         let crowd = &self.world.crowds[crowd];
         let (view, terrain) =
@@ -177,9 +189,12 @@ impl OrderContext<'_> {
             if best.is_some_and(|(length, _)| length <= least) {
                 break;
             }
+            work += EXIT_WORK;
             let Some(mut goal) = exit_goal(exit, terrain, start, radius) else { continue };
             let (mut length, mut last_turn) = (0.0, start);
-            if let Some(navigation) = &self.navigation {
+            if !may_search {
+                is_sure &= terrain.is_none_or(|terrain| terrain.is_clear(start, goal, radius));
+            } else if let Some(navigation) = &self.navigation {
                 let (terrain, profile) = (
                     navigation.map.terrain(),
                     &navigation.profiles[usize::from(view.routes[row].context.profile)],
@@ -190,15 +205,17 @@ impl OrderContext<'_> {
                     radius,
                     PostProcess::Walkable { corner_spread: 0.0, lane: 0.0 },
                 );
-                if !self.zones.finder.find(terrain, &query)
-                    || self.zones.finder.extent() == PathExtent::Partial
-                {
+                let mut left = 0;
+                let is_found = self.zones.finder.find_within(terrain, &query, &mut left);
+                work -= left;
+                if !is_found || self.zones.finder.extent() == PathExtent::Partial {
                     continue;
                 }
                 // A wide exit may be nearer from one of the turns.
                 for turn in
                     self.zones.finder.path().split_last().map_or(&[][..], |(_, turns)| turns)
                 {
+                    work += EXIT_WORK;
                     (length, last_turn) = (length + last_turn.distance(turn.point), turn.point);
                     if let Some(near) = exit_goal(exit, Some(terrain), turn.point, radius)
                         .filter(|&near| terrain.is_clear(turn.point, near, 0.0))
@@ -212,6 +229,12 @@ impl OrderContext<'_> {
             if best.is_none_or(|(shortest, _)| length < shortest) {
                 best = Some((length, goal));
             }
+        }
+        if let Some(navigation) = self.navigation.as_mut().filter(|_| may_search) {
+            navigation.spent += work;
+        }
+        if !is_sure {
+            self.zones.departures.choose_later(agent);
         }
         best.map(|(_, goal)| goal)
     }

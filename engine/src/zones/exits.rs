@@ -54,9 +54,10 @@ impl ExitZone {
                     .snap_to_ground(spot.extend(height))
                     .filter(|place| shape.contains_height(place.z))
             };
-            // A point under an obstacle is kept, since a door may be shut on it for now.
+            // A point is kept if it lacks ground only for now: under a door, or in a tile that is not loaded.
             fallback_points.retain(|&spot| {
                 on_ground(spot).is_some()
+                    || terrain.is_unloaded(spot)
                     || terrain.obstacles().any(|(_, obstacle)| obstacle.contains(spot))
             });
             let fits = |radius: &f32| {

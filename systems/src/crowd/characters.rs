@@ -47,7 +47,8 @@ pub fn take_off(
             ..MIN_SPAN => jumps,
             length => heading.dot(span.truncate()) > LINK_ALIGNMENT * length,
         };
-        (link.from - place).truncate().length() < radius + LINK_REACH
+        !link.is_removed
+            && (link.from - place).truncate().length() < radius + LINK_REACH
             && (is_ahead && (jumps || span.z < -MIN_SPAN))
             && 2.0 * radius <= link.width
             && terrain.is_same_floor(link.from.z, place.z)

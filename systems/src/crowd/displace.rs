@@ -3,9 +3,16 @@
 use super::{Columns, Notice};
 use crate::nav::Terrain;
 
-/// Moves an agent out of any obstacle that it is in.
+/// Moves an agent out of any obstacle that it is in. One whose ground is unloaded waits where it is, until that is back.
 pub fn depenetrate(columns: &mut Columns<'_>, row: usize, terrain: &Terrain) -> Option<Notice> {
     let (place, radius) = (columns.view().place(row), columns.bodies[row].radius);
+    let is_stranded = terrain.is_unloaded(place.truncate());
+    if std::mem::replace(&mut columns.routes[row].is_stranded, is_stranded) != is_stranded {
+        columns.routes[row].clear_path(!is_stranded && columns.orders[row].seeks_goal());
+    }
+    if is_stranded {
+        return None;
+    }
     let has_room = |place| terrain.has_room(place, 0.9 * radius);
     // On the ground, avoidance eases out a body whose centre is clear, unless it is wedged.
     let can_ease_out = || {

@@ -20,6 +20,8 @@ pub enum Notice {
     WantsPath,
     /// An edit to the map may have opened a better way for it.
     MayImprove,
+    /// An edit to the map may have made another exit the nearest.
+    MayChangeExit,
     /// It has reached its goal.
     Arrived,
     /// It has reached the end of a partial path.

@@ -241,7 +241,8 @@ impl Columns<'_> {
             *vertical = VerticalState { height: place.z, climb: 0.0, crossing: None, ..*vertical };
         }
         if let Some(route) = self.routes.get_mut(row) {
-            route.context.relocations = route.context.relocations.wrapping_add(1);
+            (route.context.relocations, route.is_stranded) =
+                (route.context.relocations.wrapping_add(1), false);
         }
     }
 }

@@ -5,8 +5,13 @@ use std::hash::{BuildHasher, Hasher};
 use glam::Vec2;
 use rustc_hash::FxBuildHasher;
 
+use super::InfluenceCosts;
+
 /// A kind of ground; 0 is the default kind.
 pub type Area = u16;
+
+/// A tile with so many areas is priced anew when any cost changes.
+pub(super) const MANY_AREAS: usize = 8;
 
 /// The cost of a metre of each area; infinite where the agent may not go.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +23,8 @@ pub struct AreaCosts {
     is_common: bool,
     /// A hash of all the costs.
     key: u64,
+    /// If they have changed, the costs that landmarks were made for, and the least share of those that any area has kept.
+    surveyed: Option<(Box<Self>, f32)>,
 }
 
 impl AreaCosts {
@@ -28,6 +35,7 @@ impl AreaCosts {
         Self {
             is_uniform: by_area.iter().all(|&cost| cost == min_cost),
             is_common: true,
+            surveyed: None,
             key,
             min_cost,
             by_area,
@@ -39,10 +47,40 @@ impl AreaCosts {
         Self { is_common: false, ..self }
     }
 
-    /// A number that tells these costs from others, unless they are rare.
+    /// The same costs, for searches that go on with the landmarks that were made for the costs `by_area`. Those may
+    /// lack the areas that only patches and links have.
+    pub fn surveyed_as(self, by_area: &[f32]) -> Self {
+        let share =
+            self.by_area.iter().zip(by_area).map(|(now, then)| now / then).fold(1.0, f32::min);
+        Self { surveyed: Some((Box::new(Self::new(by_area.to_vec())), share)), ..self }
+    }
+
+    /// `costs`, to be used as these were, and with their landmarks.
+    pub fn replaced_by(&self, costs: Self) -> Self {
+        Self { is_common: self.is_common, ..costs.surveyed_as(&self.surveyed().by_area) }
+    }
+
+    /// The costs that landmarks are made for.
+    #[inline]
+    pub fn surveyed(&self) -> &Self {
+        self.surveyed.as_ref().map_or(self, |(earlier, _)| earlier)
+    }
+
+    /// The cost of each area.
+    pub fn by_area(&self) -> &[f32] {
+        &self.by_area
+    }
+
+    /// No area costs less than this share of its surveyed cost.
+    #[inline]
+    pub(super) fn least_share(&self) -> f32 {
+        self.surveyed.as_ref().map_or(1.0, |&(_, share)| share)
+    }
+
+    /// A number that tells the surveyed costs from others, unless they are rare.
     #[inline]
     pub(super) fn key(&self) -> Option<u64> {
-        self.is_common.then_some(self.key)
+        self.is_common.then_some(self.surveyed().key)
     }
 
     #[inline]
@@ -81,20 +119,13 @@ impl AreaCosts {
     pub(super) fn key_of(&self, areas: &[Area]) -> u64 {
         let mut hasher = FxBuildHasher.build_hasher();
         match areas.len() {
-            ..8 => areas.iter().for_each(|&area| hasher.write_u32(self.of(area).to_bits())),
+            ..MANY_AREAS => {
+                areas.iter().for_each(|&area| hasher.write_u32(self.of(area).to_bits()))
+            }
             _ => hasher.write_u64(self.key),
         }
         hasher.finish()
     }
-}
-
-/// A further cost per metre, not negative, that varies from place to place.
-#[derive(Clone, Copy)]
-pub struct ExtraCost<'a> {
-    /// The extra cost per metre at a point.
-    pub at: &'a (dyn Fn(Vec2) -> f32 + Sync),
-    /// Metres between samples.
-    pub spacing: f32,
 }
 
 /// The cost per metre of a path: the area's cost plus any extra cost.
@@ -103,7 +134,7 @@ pub struct Costs<'a> {
     /// The cost of each area.
     pub areas: &'a AreaCosts,
     /// Added to the area's cost.
-    pub extra_cost: Option<ExtraCost<'a>>,
+    pub extra_cost: Option<&'a InfluenceCosts>,
 }
 
 impl Costs<'_> {
@@ -141,10 +172,6 @@ impl Costs<'_> {
     /// The extra cost summed along a line, and the number of samples taken.
     #[inline]
     pub(super) fn extra_cost_along(&self, from: Vec2, to: Vec2) -> (f32, i64) {
-        let Some(ExtraCost { at, spacing }) = self.extra_cost else { return (0.0, 0) };
-        let length = from.distance(to);
-        let samples = (length / spacing) as u32 + 1;
-        let value = |sample: u32| at(from.lerp(to, (sample as f32 + 0.5) / samples as f32));
-        ((0..samples).map(value).sum::<f32>() * length / samples as f32, i64::from(samples))
+        self.extra_cost.map_or((0.0, 0), |influence| influence.along(from, to, 0.0))
     }
 }

@@ -294,6 +294,11 @@ impl FlowFields {
         self.cache.ready.retain(|key, field| field.unanswered > 0 || !is_retired(key, field));
     }
 
+    /// Drops the complete fields of a profile whose costs have changed.
+    pub fn retire_profile(&mut self, profile: u16) {
+        self.cache.ready.retain(|key, _| key.2 != profile);
+    }
+
     /// Records that a field answered a request.
     pub fn record_use(&mut self, target: FlowFieldTarget, tick: u64) {
         if let Some(field) = self.cache.ready.get_mut(&target.key()) {

@@ -9,10 +9,12 @@ mod flow_fields;
 mod grid;
 pub mod hierarchy;
 mod index;
+mod influence_costs;
 mod lazy_map;
 mod mesh;
 mod network;
 pub mod octree;
+mod patches;
 mod path_queue;
 pub mod polygons;
 mod potential;
@@ -25,16 +27,18 @@ mod terrain;
 pub mod tessellate;
 pub mod waypoints;
 
-pub use costs::{Area, AreaCosts, Costs, ExtraCost};
+pub use costs::{Area, AreaCosts, Costs};
 pub use finder::{Finder, PathExtent, PathQuery, PostProcess, SearchMethod};
 pub use flow_fields::{FlowFieldBuilder, FlowFieldCache, FlowFieldTarget, FlowFields};
 pub use grid::Grid;
+pub use influence_costs::InfluenceCosts;
 pub use mesh::{DetailMesh, Lattice, MeshGeometry, NavMesh, OffMeshLink};
 pub use network::{Tactic, WaypointNetwork};
+pub use patches::Patch;
 pub use path_queue::{
     FlowFieldUse, PathQueue, PathResult, RequestContext, Ticket, is_similar_goal,
 };
 pub use potential::{DensityGrid, Potential};
 pub use region::Region;
 pub use route::{Queued, RequestState, Route, RouteAgent, Waypoint, WaypointPool};
-pub use terrain::{EditHistory, Geometry, Hit, Prepared, Terrain};
+pub use terrain::{EditHistory, Geometry, Hit, LevelTiles, Prepared, Terrain};

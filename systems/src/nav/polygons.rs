@@ -160,8 +160,12 @@ impl Polygons {
         })
     }
 
-    /// Gives the fan of polygons round a corner a new vertex number.
-    pub(super) fn renumber(&mut self, polygon: u32, corner: usize) {
+    /// All polygons and corners that share a corner's vertex, and whether a wall ends there.
+    fn whole_fan(
+        &self,
+        polygon: u32,
+        corner: usize,
+    ) -> (smallvec::SmallVec<[(u32, usize); 8]>, bool) {
         let (mut first, mut on_wall) = ((polygon, corner), true);
         while let Some(twin) = self.twin(first.0, first.1) {
             let neighbour = self.corners(first.0)[first.1].neighbour;
@@ -171,14 +175,60 @@ impl Polygons {
                 break;
             }
         }
+        (self.fan(first.0, first.1).collect(), on_wall)
+    }
+
+    /// Gives the fan of polygons round a corner a new vertex number.
+    pub(super) fn renumber(&mut self, polygon: u32, corner: usize) {
+        let (fan, on_wall) = self.whole_fan(polygon, corner);
         let vertex = self.new_vertex(on_wall);
-        for (polygon, corner) in self.fan(first.0, first.1).collect::<smallvec::SmallVec<[_; 8]>>()
-        {
+        for (polygon, corner) in fan {
             let at = self.spans[polygon as usize].start as usize + corner;
             let old = std::mem::replace(&mut self.corners[at].vertex, vertex);
             self.uses[vertex as usize] += 1;
             self.drop_use(old);
         }
+    }
+
+    /// Moves a corner to `point`, in every polygon that shares it.
+    pub(super) fn move_corner(&mut self, polygon: u32, corner: usize, point: DVec2) {
+        if self.corners(polygon)[corner].point != point {
+            for (polygon, corner) in self.whole_fan(polygon, corner).0 {
+                self.corners_mut(polygon)[corner].point = point;
+            }
+        }
+    }
+
+    /// Adds copies of the polygons of `other`, none of which has been removed. Returns their numbers.
+    pub(super) fn append(&mut self, other: &Self) -> Vec<u32> {
+        let numbers: Vec<u32> = (0..other.len()).map(|_| self.new_polygon()).collect();
+        let vertices: Vec<u32> = (other.on_wall.iter().zip(&other.uses))
+            .map(|(&on_wall, &uses)| if uses > 0 { self.new_vertex(on_wall) } else { WALL })
+            .collect();
+        for (polygon, &number) in (0..).zip(&numbers) {
+            let renamed = |corner: &Corner| Corner {
+                vertex: vertices[corner.vertex as usize],
+                neighbour: numbers.get(corner.neighbour as usize).copied().unwrap_or(WALL),
+                ..*corner
+            };
+            self.replace(number, &other.corners(polygon).iter().map(renamed).collect::<Vec<_>>());
+        }
+        numbers
+    }
+
+    /// Has new polygons take no number that is in use or was.
+    pub(super) fn forget_spare_numbers(&mut self) {
+        self.spare_polygons.clear();
+    }
+
+    /// Counts `polygon` among those that have changed.
+    pub(super) fn touch(&mut self, polygon: u32) {
+        self.changed.push(polygon);
+    }
+
+    /// The polygons that have not been removed.
+    pub fn present(&self) -> impl Iterator<Item = u32> + Clone {
+        (0..self.len()).filter(|&polygon| !self.corners(polygon).is_empty())
     }
 
     /// A vertex number that no corner has.
@@ -286,7 +336,10 @@ fn check_shape(corners: &[Corner]) -> Result<(), &'static str> {
         return Err("runs clockwise or has no area");
     }
     // Files round their coordinates, which bends a straight angle a little either way.
-    let is_reflex = |(a, b): (&DVec2, &DVec2)| a.perp_dot(*b) < -1e-4 * a.length() * b.length();
+    // Where ground was joined, a corner may have moved by some micrometres too.
+    let is_reflex = |(a, b): (&DVec2, &DVec2)| {
+        a.perp_dot(*b) < -1e-4 * a.length() * b.length() - 1e-5 * (a.length() + b.length())
+    };
     // A star turns left throughout, but has corners behind its first edge.
     let is_behind = |corner: &Corner| is_reflex((&sides[0], &(corner.point - corners[0].point)));
     if edges(&sides).any(is_reflex) || corners.iter().any(is_behind) {

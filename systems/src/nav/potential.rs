@@ -275,9 +275,10 @@ impl Potential {
         !self.next_values.is_empty()
     }
 
-    /// Finalises up to so many `cells` by fast marching. Once all cells are final, the new values
-    /// replace the old.
-    pub fn march(&mut self, grid: &DensityGrid, mut cells: usize) {
+    /// Finalises up to so many cells by fast marching. Once all cells are final, the new values
+    /// replace the old. Returns how many it has finalised.
+    pub fn march(&mut self, grid: &DensityGrid, most: usize) -> usize {
+        let mut cells = most;
         while let Some(&Reverse((_, index))) = self.front.peek().filter(|_| cells > 0) {
             self.front.pop();
             let index = index as usize;
@@ -313,6 +314,7 @@ impl Potential {
             self.values.clear();
             self.values.extend(self.next_values.drain(..).map(f32::abs));
         }
+        most - cells
     }
 
     /// A point to head for from `position`; `None` where the field does not reach.

@@ -79,6 +79,17 @@ impl InfluenceSampler<'_> {
     pub fn cell_size(&self) -> f32 {
         1.0 / self.layout.cells_per_metre
     }
+
+    /// The low corner, the cells per metre, and the numbers of columns and rows.
+    pub(crate) fn frame(&self) -> (Vec2, f32, IVec2) {
+        (self.layout.origin, self.layout.cells_per_metre, self.layout.size)
+    }
+
+    /// The values of one row of cells.
+    #[inline]
+    pub(crate) fn row(&self, row: usize) -> &[f32] {
+        &self.values[(row + 1) * self.layout.pitch..][..self.layout.size.x as usize]
+    }
 }
 
 /// How two influence maps are combined into a third.

@@ -9,7 +9,7 @@ use throng::{Simulation, Status};
 use super::{counted, swatch};
 use crate::world::{Colouring, Overlay, Tool, World, crowd_colour, status_colour};
 
-const STATUSES: [Status; 7] = [
+const STATUSES: [Status; 8] = [
     Status::Idle,
     Status::Pending,
     Status::Moving,
@@ -17,6 +17,7 @@ const STATUSES: [Status; 7] = [
     Status::Partial,
     Status::Unreachable,
     Status::Blocked,
+    Status::Unloaded,
 ];
 
 pub(crate) fn settings(

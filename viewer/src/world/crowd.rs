@@ -49,6 +49,7 @@ pub(crate) fn status_colour(status: Status) -> Color32 {
         Status::Partial => Color32::from_rgb(245, 150, 60),
         Status::Unreachable => Color32::from_rgb(200, 110, 240),
         Status::Blocked => Color32::from_rgb(245, 70, 70),
+        Status::Unloaded => Color32::from_gray(80),
         _ => Color32::from_gray(160),
     }
 }

@@ -36,6 +36,8 @@ pub(super) struct Scenery {
     mesh: Sketch,
     /// The run's revision when the features were last checked.
     revision: Option<u64>,
+    /// The map's version when the ground was drawn.
+    map_version: u64,
 }
 
 /// Faces are lit from above and from the south-west.
@@ -70,8 +72,11 @@ fn hit(face: &Face, (start, way): (Vec3, Vec3)) -> Option<f32> {
 
 impl Scenery {
     pub(super) fn of(simulation: &Simulation) -> Self {
-        let mut scenery =
-            Self { heights: simulation.map().and_then(|map| map.heights()), ..Self::default() };
+        let mut scenery = Self {
+            heights: simulation.map().and_then(|map| map.heights()),
+            map_version: simulation.map_version(),
+            ..Self::default()
+        };
         let (mut faces, mut ground) = (Vec::new(), Sketch::default());
         simulation.draw_ground(&mut faces);
         faces.iter().for_each(|face| scenery.add_face(&mut ground, face, false));
@@ -115,6 +120,9 @@ impl Scenery {
 
     /// Keeps up with obstacles that come, go, open and close.
     pub(super) fn follow(&mut self, run: &Run) {
+        if self.map_version != run.simulation.map_version() {
+            *self = Self::of(&run.simulation);
+        }
         let (last, simulation) = (self.revision.replace(run.revision), &run.simulation);
         if last == self.revision {
             return;

@@ -22,6 +22,7 @@ class Status(enum.IntEnum):
     UNREACHABLE = 5
     """No path leads to the goal, and the agent stands."""
     BLOCKED = 6
+    UNLOADED = 7
     """The agent has made no headway for some seconds, and keeps trying."""
 
 

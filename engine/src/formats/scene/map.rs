@@ -7,12 +7,12 @@ use crate::core::{limits, parse_choice};
 use crate::formats::map_file::{MapKind, bake_level};
 use crate::formats::toml_table::{Field, Table};
 use crate::{
-    Airspace, Area, Bake, Cells, Error, Exit, Gauge, Level, Link, Map, Obstacle, Outline, Result,
-    Waypoints,
+    Airspace, Area, Bake, BakedLevel, Cells, Error, Exit, Gauge, Level, LevelTile, Link, Map,
+    Obstacle, Outline, Result, Waypoints,
 };
 
 const GRID_KEYS: &str = "cell_size cells origin";
-const OUTLINE_KEYS: &str = "box polygon heights";
+pub(super) const OUTLINE_KEYS: &str = "box polygon heights";
 /// Metres of air above a level, unless the corners are given.
 const AIR_ABOVE_LEVEL: f32 = 10.0;
 
@@ -58,12 +58,7 @@ fn parse_ground(table: Table<'_>, folder: &Path) -> Result<Map> {
     if kind != Some(MapKind::Level) {
         refuse(table, "scale up bake", "a level in an .obj, .glb or .gltf file")?;
     }
-    let scale = table.set_number(1.0, "scale", limits::SCALE, |_, scale| scale)?;
-    let up = table.set(None, "up", |_, field| field.text()?.parse().map(Some))?;
-    let read_level = |path: &Path| match up {
-        Some(up) => Level::load_with_up(path, scale, up),
-        None => Level::load(path, scale),
-    };
+    let read_level = level_reader(table)?;
     if let Some(air) = air {
         refuse(table, "walkable bake", "a map to walk on, and not with [map.air]")?;
         let level = file.map(|file| load(file, folder, |path| read_level(&path))).transpose()?;
@@ -91,6 +86,33 @@ fn parse_ground(table: Table<'_>, folder: &Path) -> Result<Map> {
             "[map] needs a `file`, `walkable` or `air`; leave it out for open ground",
         )),
     }
+}
+
+/// Reads a level with the `scale` and `up` of a `[map]`.
+fn level_reader(table: Table<'_>) -> Result<impl Fn(&Path) -> Result<Level>> {
+    let scale = table.set_number(1.0, "scale", limits::SCALE, |_, scale| scale)?;
+    let up = table.set(None, "up", |_, field| field.text()?.parse().map(Some))?;
+    Ok(move |path: &Path| match up {
+        Some(up) => Level::load_with_up(path, scale, up),
+        None => Level::load(path, scale),
+    })
+}
+
+/// One tile of the level or the baked mesh that `file` names, with the settings of a `[map]`.
+pub(super) fn read_tile(
+    map: Table<'_>,
+    file: Field<'_>,
+    folder: &Path,
+    tile: [i32; 2],
+) -> Result<LevelTile> {
+    let (read_level, bake) = (
+        level_reader(map)?,
+        map.set(Bake::default(), "bake", |_, field| parse_bake(field.table()?))?,
+    );
+    load(file, folder, |path: PathBuf| match MapKind::of(&path)? {
+        MapKind::Level => LevelTile::bake(&read_level(&path)?, &bake, tile),
+        _ => BakedLevel::load(path)?.tile(tile),
+    })
 }
 
 fn parse_cells(table: Table<'_>) -> Result<Cells> {
@@ -150,7 +172,7 @@ fn parse_airspace(air: Table<'_>, level: Option<Level>, map: Table<'_>) -> Resul
     map.tables("solid")?.into_iter().try_fold(airspace, add)
 }
 
-fn parse_outline(table: Table<'_>) -> Result<Outline> {
+pub(super) fn parse_outline(table: Table<'_>) -> Result<Outline> {
     let outline = match (table.get("box"), table.get("polygon")) {
         (Some(field), None) => field.corners().map(|[a, b]| Outline::rectangle(a, b))?,
         (None, Some(field)) => Outline::polygon(field.points()?),
@@ -165,7 +187,7 @@ fn parse_outline(table: Table<'_>) -> Result<Outline> {
     outline.region().map(|_| outline).map_err(|error| error.at_line(table.line))
 }
 
-fn parse_area(table: Table<'_>, default_name: &str) -> Result<Area> {
+pub(super) fn parse_area(table: Table<'_>, default_name: &str) -> Result<Area> {
     let area = Area::named(table.get("name").map_or(Ok(default_name), Field::text)?);
     let area = table.set_number(area, "cost", limits::COST, Area::cost)?;
     table.set(area, "flags", |area, field| {
@@ -173,7 +195,7 @@ fn parse_area(table: Table<'_>, default_name: &str) -> Result<Area> {
     })
 }
 
-fn parse_link(table: Table<'_>) -> Result<Link> {
+pub(super) fn parse_link(table: Table<'_>) -> Result<Link> {
     let table = table.with_keys("from to one_way widest_radius name cost flags")?;
     let Some((from, to)) = table.get("from").zip(table.get("to")) else {
         return Err(Error::format("a link needs `from` and `to`").at_line(table.line));

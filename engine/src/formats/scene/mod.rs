@@ -3,6 +3,7 @@
 mod behaviour;
 mod crowd;
 mod detail;
+mod edits;
 mod keys;
 mod map;
 mod messages;
@@ -17,6 +18,7 @@ use std::path::{Path, PathBuf};
 use self::behaviour::parse_object;
 use self::crowd::{Members, parse_crowd, parse_members};
 use self::detail::parse_detail;
+use self::edits::{TimedEdit, parse_edit};
 use self::map::{parse_exit, parse_gauge, parse_map, parse_obstacle};
 use self::messages::{parse_message, parse_message_type};
 use self::perception::parse_layer;
@@ -38,7 +40,7 @@ use crate::{
 /// The newest version of the format.
 const FORMAT: u64 = 1;
 
-const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory sleeping detail avoidance map obstacle exit gauge influence message_type message object ranks scripts policy crowd input camera";
+const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory sleeping detail avoidance map obstacle edit exit gauge influence message_type message object ranks scripts policy crowd input camera";
 
 /// A scene file that has been read, with the files that it names.
 ///
@@ -58,6 +60,7 @@ pub struct Scene {
     /// Each item of this list and of those below comes with its line in the file.
     layers: Vec<(Influence, usize)>,
     obstacles: Vec<(Obstacle, usize)>,
+    edits: Vec<(TimedEdit, usize)>,
     exits: Vec<(Exit, usize)>,
     gauges: Vec<(Gauge, usize)>,
     message_types: Vec<(MessageType, usize)>,
@@ -167,6 +170,7 @@ impl Scene {
             simulation.state.world.check_room_for(total)
         })?;
         self.add_all(&self.obstacles, |obstacle| simulation.add_obstacle(obstacle.clone()))?;
+        self.add_all(&self.edits, |edit| edit.schedule(&mut simulation.state))?;
         self.add_all(&self.layers, |layer| simulation.add_influence(layer.clone()))?;
         self.add_all(&self.exits, |exit| simulation.add_exit(exit.clone()))?;
         self.add_all(&self.gauges, |gauge| simulation.add_gauge(gauge.clone()))?;
@@ -257,6 +261,7 @@ impl Scene {
             steps: table.get("steps").map(Field::whole).transpose()?,
             layers: parse_all(table, "influence", |table, _| parse_layer(table))?,
             obstacles: parse_all(table, "obstacle", |table, _| parse_obstacle(table))?,
+            edits: parse_all(table, "edit", |edit, _| parse_edit(edit, table, folder))?,
             exits: parse_all(table, "exit", parse_exit)?,
             gauges: parse_all(table, "gauge", parse_gauge)?,
             message_types: parse_all(table, "message_type", |table, _| parse_message_type(table))?,
@@ -277,7 +282,12 @@ impl Scene {
                 Ok(Some((parse_detail(field.table()?)?, field.line())))
             })?,
         };
-        for table in table.tables("map")?.into_iter().chain(table.tables("crowd")?) {
+        for table in table
+            .tables("map")?
+            .into_iter()
+            .chain(table.tables("edit")?)
+            .chain(table.tables("crowd")?)
+        {
             scene.files.extend(
                 ["file", "agents"]
                     .into_iter()

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use throng_systems::math::{IVec2, Vec3};
 use throng_systems::nav::bake::{BakeConfig, MAX_LEVEL_HEIGHT, Surface, Tile, TileRange, stitch};
 
-use super::{Bake, Level, navmesh_file};
+use super::{Bake, Level, LevelTile, navmesh_file};
 use crate::core::limits::check_area;
 use crate::core::{read_binary, write_whole};
 use crate::{Error, Result};
@@ -66,6 +66,18 @@ impl BakedLevel {
         Ok(count)
     }
 
+    /// The tile at a column and row, to [load](crate::Simulation::load_tile) by itself. It may have no ground.
+    pub fn tile(&self, tile: [i32; 2]) -> Result<LevelTile> {
+        let found =
+            self.tiles.binary_search_by_key(&(tile[1], tile[0]), |own| (own.coord.y, own.coord.x));
+        LevelTile::of(&self.settings, tile, found.ok().map(|at| self.tiles[at].clone()))
+    }
+
+    /// The column and row of each tile that has ground.
+    pub fn tiles(&self) -> impl Iterator<Item = [i32; 2]> {
+        self.tiles.iter().map(|tile| tile.coord.into())
+    }
+
     /// Reads a `.navmesh` file that [`Self::save`] wrote.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         read_binary(path.as_ref(), Self::from_bytes)
@@ -111,14 +123,8 @@ impl BakedLevel {
         &self.surface
     }
 
-    /// The erosion that was applied, in metres.
-    pub(crate) fn radius(&self) -> f32 {
-        f32::from(self.config.erosion) * self.config.cell_size
-    }
-
-    /// The headroom above every polygon, in metres.
-    pub(crate) fn height(&self) -> f32 {
-        f32::from(self.config.headroom) * self.config.cell_height
+    pub(crate) fn config(&self) -> &BakeConfig {
+        &self.config
     }
 
     fn of(settings: Bake, tiles: Vec<Tile>) -> Result<Self> {
@@ -147,7 +153,16 @@ impl fmt::Debug for BakedLevel {
 /// The tiles that a level touches. It is an error if the level is too large to bake.
 fn tiles_of(level: &Level, config: &BakeConfig) -> Result<TileRange> {
     let [low, high] = level.bounds().map(Vec3::from);
-    let (range, size) = (config.tiles_near(low.truncate(), high.truncate()), high - low);
+    checked_range(level, config, config.tiles_near(low.truncate(), high.truncate()))
+}
+
+/// `range`, unless so much of `level` is too large to bake.
+pub(super) fn checked_range(
+    level: &Level,
+    config: &BakeConfig,
+    range: TileRange,
+) -> Result<TileRange> {
+    let size = Vec3::from(level.bounds()[1]) - Vec3::from(level.bounds()[0]);
     let side = f64::from(config.tile_side + 2 * config.border());
     let cells = ((range.high - range.low + 1).as_dvec2() * side).element_product();
     let (extent, setting, value) = if cells > MAX_BAKED_CELLS {
@@ -168,7 +183,7 @@ fn tile_coords(TileRange { low, high }: TileRange) -> impl Iterator<Item = IVec2
 }
 
 /// The tiles in `range` that have polygons, row by row.
-fn bake_tiles(
+pub(super) fn bake_tiles(
     level: &Level,
     settings: &Bake,
     config: &BakeConfig,

@@ -9,9 +9,11 @@ mod obj;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod tile;
 mod triangles;
 
 pub use baked::BakedLevel;
 pub(crate) use gltf_scene::buffer_files;
 pub use settings::Bake;
+pub use tile::LevelTile;
 pub use triangles::{Level, Up};

@@ -1,84 +1,47 @@
-//! Adding areas, links and waypoints to a map.
+//! Adding areas and waypoints to a map.
 
-use throng_systems::math::{Vec2, Vec3};
+use throng_systems::math::Vec2;
 use throng_systems::nav;
-use throng_systems::nav::WaypointNetwork;
+use throng_systems::nav::{Region, WaypointNetwork};
 
 use super::Map;
-use crate::core::limits::{COST, DISTANCE, EDGE_COST, RADIUS, check_point};
+use crate::core::limits::{DISTANCE, EDGE_COST, RADIUS, check_point};
 use crate::navigation::descriptions::Nodes;
-use crate::{Area, Error, Link, Outline, Place, Result, Waypoints};
-
-/// Metres by which a link's end may miss the mesh, which keeps back from a level's ledges.
-const LINK_REACH: f32 = 1.0;
+use crate::{Area, Error, Outline, Result, Waypoints};
 
 impl Map {
     /// The map with the ground inside `outline` changed to `area`. On a grid, a cell is inside if
     /// its middle is.
     pub fn with_area(mut self, area: Area, outline: Outline) -> Result<Self> {
-        if self.terrain().is_air() {
-            return Err(Error::invalid("an airspace has no ground to make an area of"));
-        }
-        let (region, number) = (outline.region()?, self.area_index(area)?);
-        let ([low, high], bounds) = (self.bounds().map(Vec2::from), region.bounds());
-        if bounds.0.cmpge(high).any() || bounds.1.cmple(low).any() {
-            return Err(Error::invalid(format!(
-                "the area is off the map, which runs from ({}, {}) to ({}, {})",
-                low.x, low.y, high.x, high.y
-            )));
-        }
+        let (region, number) = (self.region_of("the area", &outline)?, self.area_index(area)?);
         self.terrain_mut().paint(&region, number);
         Ok(self)
     }
 
+    /// The map with an area that lies nowhere yet. Routings can then name it before it is
+    /// [added](crate::Simulation::add_area).
+    pub fn with_future_area(mut self, area: Area) -> Result<Self> {
+        self.area_index(area).map(|_| self)
+    }
+
+    /// The inside of the `outline` of `what`, which must be on the map's ground.
+    pub(crate) fn region_of(&self, what: &str, outline: &Outline) -> Result<Region> {
+        if self.terrain().is_air() {
+            return Err(Error::invalid(format!("an airspace has no ground for {what}")));
+        }
+        let (region, [low, high]) = (outline.region()?, self.bounds().map(Vec2::from));
+        if region.bounds().0.cmpge(high).any() || region.bounds().1.cmple(low).any() {
+            return Err(Error::invalid(format!(
+                "{what} is off the map, which runs from ({}, {}) to ({}, {})",
+                low.x, low.y, high.x, high.y
+            )));
+        }
+        Ok(region)
+    }
+
     /// The index of `area` among the map's areas, to which it is added if it is new.
     pub(crate) fn area_index(&mut self, area: Area) -> Result<nav::Area> {
-        COST.check("cost", area.cost)?;
-        let areas = &mut self.edit().areas;
-        let number = areas.iter().position(|known| *known == area).unwrap_or(areas.len());
-        let too_many = |_| Error::invalid("a map can have at most 65,536 different areas");
-        let fitting = nav::Area::try_from(number).map_err(too_many)?;
-        areas.extend((number == areas.len()).then_some(area));
-        Ok(fitting)
-    }
-
-    /// The map with one more link. Links are numbered from 0 in the order in which they are added.
-    /// Any map but an airspace or a grid of squares can have them.
-    pub fn with_link(mut self, link: Link) -> Result<Self> {
-        if !self.terrain().is_mesh() || self.terrain().network().is_some() {
-            return Err(Error::invalid(
-                "links need a navigation mesh, and do not go with square grids, airspaces or waypoints",
-            ));
-        }
-        let radius =
-            link.widest_radius.map(|radius| RADIUS.check("widest_radius", radius)).transpose()?;
-        let width = radius.map_or(f32::INFINITY, |radius| 2.0 * self.terrain().clearance(radius));
-        let (from, to) = (self.link_end(link.ends[0])?, self.link_end(link.ends[1])?);
-        let width =
-            [from, to].map(|end| self.terrain().width_at(end)).into_iter().fold(width, f32::min);
-        let name = self.terrain().links().last().map_or(0, |last| last.name + 1);
-        let area = self.area_index(link.area)?;
-        for (from, to) in
-            [(from, to), (to, from)].into_iter().take(if link.one_way { 1 } else { 2 })
-        {
-            self.terrain_mut().add_link(nav::OffMeshLink { from, to, width, area, name });
-        }
-        Ok(self)
-    }
-
-    fn link_end(&self, end: Place) -> Result<Vec3> {
-        let wanted = end.checked("an end of the link")?;
-        let is_near = |spot: &Vec3| {
-            spot.truncate().distance(wanted.truncate()) <= LINK_REACH
-                && (wanted.z.is_nan() || self.terrain().is_same_floor(spot.z, wanted.z))
-        };
-        self.terrain().nearest(wanted, 0.05, None).0.filter(is_near).ok_or_else(|| {
-            let height = end.height().map_or(String::new(), |z| format!(", {z}"));
-            Error::invalid(format!(
-                "the link's end ({}, {}{height}) is not within {LINK_REACH} m of walkable ground",
-                wanted.x, wanted.y
-            ))
-        })
+        area.index_in(&mut self.edit().areas)
     }
 
     /// The map with a waypoint graph for paths to follow, in place of any that it had. The map must

@@ -4,8 +4,10 @@ mod additions;
 mod airspace;
 mod cells;
 mod cover;
+mod links;
 mod profile;
 mod queries;
+mod tiles;
 
 use std::fmt;
 use std::sync::Arc;
@@ -13,10 +15,10 @@ use std::sync::Arc;
 use throng_systems::math::DVec2;
 use throng_systems::nav::polygons::Polygons;
 use throng_systems::nav::tessellate::{find_invalid_ring, tessellate};
-use throng_systems::nav::{DetailMesh, NavMesh, Terrain};
+use throng_systems::nav::{NavMesh, Terrain};
 
 use crate::core::limits::check_point;
-use crate::{Area, BakedLevel, Error, Result};
+use crate::{Area, Error, Result};
 
 pub use airspace::Airspace;
 pub use cells::Cells;
@@ -60,14 +62,6 @@ impl Map {
                 Error::invalid(format!("polygon {} {}", flaw.polygon, flaw.cause))
             })?,
         )
-    }
-
-    /// The floors of a baked level. Agents narrower than it was baked for keep as far from walls as
-    /// if they were that wide.
-    pub fn from_baked(level: &BakedLevel) -> Result<Self> {
-        let surface = level.surface();
-        let detail = DetailMesh::new(&surface.detail, level.radius(), level.height());
-        Self::from_terrain(Terrain::mesh(NavMesh::new(surface.polygons.clone(), Some(detail))))
     }
 
     pub(crate) fn from_shapes(shapes: &[Vec<Vec<DVec2>>]) -> Result<Self> {

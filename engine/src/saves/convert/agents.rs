@@ -134,7 +134,7 @@ fn write_orders(columns: &mut Columns<'_>, saved: &durable::Orders) -> Result<()
 
 /// First those in the queues, and then those that wait for a flow field or have yet to be queued.
 pub(super) fn capture_path_requests(state: &State) -> Column<durable::AgentId> {
-    let queues = state.navigation.iter().flat_map(|navigation| &navigation.path_queues.0);
+    let queues = state.navigation.iter().flat_map(|navigation| &navigation.path_queues.queues);
     let queued = interleave(queues.map(|queue| queue.tickets().map(|ticket| ticket.0)));
     let views = state.world.crowds.iter().map(|crowd| crowd.table.view());
     let unqueued =
@@ -161,6 +161,9 @@ pub(super) fn request_paths(state: &mut State, requests: &[durable::AgentId]) {
     }
     for columns in &mut crowds {
         for row in 0..columns.ids.len() {
+            columns.routes[row].is_stranded =
+                navigation.terrain().is_unloaded(columns.positions[row])
+                    && VerticalState::crossing_at(columns.verticals, row).is_none();
             if columns.orders[row].is_travelling() {
                 navigation.path_queues.request(columns, row);
             }

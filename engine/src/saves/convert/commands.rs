@@ -2,6 +2,7 @@
 
 use super::Convert;
 use super::durable::{self, Command as Saved};
+use super::map_changes::{capture_change, restore_change};
 use crate::command::Command;
 use crate::{
     Agent, Controls, CrowdId, GroupId, Message, Obstacle, ObstacleId, SpawnTicket, UnitId,
@@ -80,6 +81,7 @@ pub(in crate::saves) fn capture_command(command: &Command) -> Option<Saved> {
         },
         Command::RemoveObstacle(obstacle) => Saved::RemoveObstacle { obstacle: obstacle.0 },
         Command::SetOpen(obstacle, open) => Saved::SetOpen { obstacle: obstacle.0, open: *open },
+        Command::ChangeMap(change) => Saved::ChangeMap { change: capture_change(change) },
         Command::Publish(message) => Saved::Publish { message: message.capture() },
         Command::PublishNow(message) => Saved::PublishNow { message: message.capture() },
         Command::Stamp(layer, point, amount) => {
@@ -137,6 +139,9 @@ pub(in crate::saves) fn restore_command(saved: Saved) -> Command {
         }
         Saved::RemoveObstacle { obstacle } => Command::RemoveObstacle(ObstacleId(obstacle)),
         Saved::SetOpen { obstacle, open } => Command::SetOpen(ObstacleId(obstacle), open),
+        Saved::ChangeMap { change } => {
+            restore_change(&change).map_or_else(Command::ReportError, Command::ChangeMap)
+        }
         Saved::Publish { message } => Command::Publish(own(message)),
         Saved::PublishNow { message } => Command::PublishNow(own(message)),
         Saved::Stamp { layer, point, amount } => Command::Stamp(layer, point, amount),

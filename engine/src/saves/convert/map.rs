@@ -4,40 +4,60 @@ use std::sync::Arc;
 
 use throng_systems::math::{DVec2, IVec2, IVec3, Vec2, Vec3};
 use throng_systems::nav::octree::Octree;
-use throng_systems::nav::polygons::Polygons;
+use throng_systems::nav::polygons::{Polygons, WALL};
 use throng_systems::nav::waypoints::{Edge, WaypointGraph};
 use throng_systems::nav::{
-    DetailMesh, Geometry, Lattice, MeshGeometry, NavMesh, OffMeshLink, Region, Terrain,
-    WaypointNetwork,
+    DetailMesh, Geometry, Lattice, LevelTiles, MeshGeometry, NavMesh, OffMeshLink, Patch, Region,
+    Terrain, WaypointNetwork,
 };
 
 use super::durable::{self, CellShape, Column, Ground};
+use super::map_changes::{capture_change, restore_change};
 use super::values::{capture_region, restore_region};
 use super::{Convert, damaged, ensure, ensure_near, ensure_rows};
 use crate::core::limits::{CELL_SIZE, COST, DISTANCE};
-use crate::navigation::{Edit, Navigation, ObstacleState, check_size};
+use crate::navigation::{Edit, MapChange, Navigation, ObstacleState, check_size};
 use crate::state::State;
 use crate::{Area, Cells, Map, ObstacleId, Result, Routing, Search};
 
 pub(super) fn capture(navigation: &Navigation) -> durable::Map {
     let (map, terrain) = (&navigation.map, navigation.terrain());
-    let area = |Area { name, cost, flags }| durable::Area { name, cost, flags };
+    let added_area = |(id, patch): (u32, &Patch)| durable::AddedArea {
+        id,
+        area: patch.area,
+        outline: capture_region(&patch.region),
+    };
+    let tiles = |&LevelTiles { side, is_streamed, ref toggled }| durable::LevelTiles {
+        side,
+        is_streamed,
+        toggled: toggled.iter().copied().collect(),
+    };
+    let timed = |(&(tick, _), (change, until)): (&(u64, usize), &(MapChange, Option<u64>))| {
+        durable::TimedChange { tick, change: capture_change(change), until_tick: *until }
+    };
     let link = |link: &OffMeshLink| durable::Link {
         id: link.name,
         from: link.from.into(),
         to: link.to.into(),
         width: link.width,
+        most_width: link.most_width,
         area: link.area,
+        is_removed: link.is_removed,
     };
-    let edit = |&Edit { bounds: (low, high), blocks, frees, .. }: &Edit| durable::Edit {
+    let edit = |&Edit { bounds: (low, high), blocks, frees, reprices, .. }: &Edit| durable::Edit {
         low: low.into(),
         high: high.into(),
         blocks,
         frees,
+        reprices,
     };
     durable::Map {
         ground: capture_ground(map),
-        areas: map.all_areas().iter().cloned().map(area).collect(),
+        areas: map.all_areas().iter().map(Area::capture).collect(),
+        added_areas: terrain.patches().map(added_area).collect(),
+        next_area_id: navigation.next_area_id,
+        tiles: terrain.level_tiles.as_ref().map(tiles),
+        timetable: navigation.timetable.0.iter().map(timed).collect(),
         links: terrain.links().iter().map(link).collect(),
         waypoints: terrain.network().map(capture_waypoints),
         obstacles: capture_obstacles(navigation),
@@ -62,16 +82,37 @@ pub(super) fn restore(saved: &durable::Map) -> Result<Map> {
             ensure_areas(&mesh.areas).and_then(|()| restore_mesh(mesh))?
         }
     };
-    let area = |durable::Area { name, cost, flags }: &durable::Area| {
-        Ok(Area { name: name.clone(), cost: COST.check("cost", *cost)?, flags: flags.clone() })
-    };
+    let area = |area: &durable::Area| COST.check("cost", area.cost).map(|_| Area::restore(area));
     map.set_areas(saved.areas.iter().map(area).collect::<Result<_>>()?);
-    for &durable::Link { id, from, to, width, area } in &saved.links {
+    for &durable::Link { id, from, to, width, most_width, area, is_removed } in &saved.links {
         ensure_areas(&[area])?;
         ensure_near("a link", from.iter().chain(&to))?;
         ensure(map.terrain().is_mesh() && width >= 0.0, "a link does not fit the map")?;
-        let link = OffMeshLink { from: from.into(), to: to.into(), width, area, name: id };
+        let link = OffMeshLink {
+            from: from.into(),
+            to: to.into(),
+            width,
+            most_width,
+            area,
+            name: id,
+            is_removed,
+        };
         map.terrain_mut().add_link(link);
+    }
+    let ids = saved.added_areas.iter().map(|added| added.id).chain([saved.next_area_id]);
+    ensure(ids.is_sorted_by(|a, b| a < b), "two areas have one id")?;
+    for added in &saved.added_areas {
+        ensure_areas(&[added.area])?;
+        map.terrain_mut().add_patch(
+            added.id,
+            &Arc::new(restore_region(&added.outline)?),
+            added.area,
+        );
+    }
+    if let Some(&durable::LevelTiles { side, is_streamed, ref toggled }) = saved.tiles.as_ref() {
+        ensure((1e-3..1e7).contains(&side), "a tile's side is out of range")?;
+        map.terrain_mut().level_tiles =
+            Some(LevelTiles { side, is_streamed, toggled: toggled.iter().copied().collect() });
     }
     if let Some(waypoints) = &saved.waypoints {
         let network = restore_waypoints(waypoints, map.terrain().clone())?;
@@ -99,13 +140,10 @@ fn capture_ground(map: &Map) -> Ground {
             grid(all.map(|cell| cells.is_open(cell).into()).collect(), Column(areas.to_vec()))
         }
         Geometry::Mesh(mesh) => {
-            let Some((Cells { lattice: Some(lattice), size, origin }, counts)) =
-                map.cells().zip(map.grid_size())
-            else {
-                return Ground::Mesh(capture_mesh(mesh));
-            };
-            let counts = IVec2::from(counts.map(|count| count as i32));
-            let areas = lattice.cell_areas(&mesh, counts, size, origin.into());
+            let areas = map.terrain().lattice_areas();
+            if areas.iter().all(Option::is_none) {
+                return Ground::Mesh(capture_mesh(mesh, map.terrain().bounds()));
+            }
             grid(
                 areas.iter().map(|area| area.is_some().into()).collect(),
                 areas.iter().map(|area| area.unwrap_or(0)).collect(),
@@ -136,14 +174,16 @@ fn restore_grid(saved: &durable::Grid) -> Result<Map> {
 }
 
 fn capture_mesh(
-    MeshGeometry { polygons, areas, patches, detail }: MeshGeometry<'_>,
+    MeshGeometry { polygons, areas, sources, patches, detail }: MeshGeometry<'_>,
+    (low, high): (Vec3, Vec3),
 ) -> durable::Mesh {
-    let all = 0..polygons.len();
+    let (all, mut numbers) = (polygons.present(), vec![WALL; polygons.len() as usize]);
+    all.clone().zip(0..).for_each(|(polygon, number)| numbers[polygon as usize] = number);
     let corners = || all.clone().flat_map(|polygon| polygons.corners(polygon));
     let mut points = vec![[0.0; 2]; polygons.vertex_count()];
     corners().for_each(|corner| points[corner.vertex as usize] = corner.point.into());
     let level = |detail: &DetailMesh| {
-        let triangles = all.clone().map(|polygon| detail.triangles(polygon));
+        let triangles = all.clone().map(|polygon| detail.triangles(sources[polygon as usize]));
         durable::Level {
             triangle_counts: triangles.clone().map(|own| own.len() as u32).collect(),
             triangle_corners: triangles.flatten().flatten().map(Vec3::to_array).collect(),
@@ -155,8 +195,11 @@ fn capture_mesh(
         points: Column(points),
         corner_counts: all.clone().map(|polygon| polygons.corners(polygon).len() as u32).collect(),
         corners: corners().map(|corner| corner.vertex).collect(),
-        neighbours: corners().map(|corner| corner.neighbour).collect(),
-        areas: Column(areas.to_vec()),
+        neighbours: corners()
+            .map(|corner| numbers.get(corner.neighbour as usize).copied().unwrap_or(WALL))
+            .collect(),
+        areas: all.clone().map(|polygon| areas[polygon as usize]).collect(),
+        bounds: Some([low.into(), high.into()]),
         patches: (patches.iter())
             .map(|(region, area)| durable::Patch { area: *area, outline: capture_region(region) })
             .collect(),
@@ -173,7 +216,7 @@ fn split_by_polygon<T: Clone>(mut items: &[T], counts: &[u32]) -> Result<Vec<Vec
 
 fn restore_mesh(saved: &durable::Mesh) -> Result<Map> {
     let count = saved.corner_counts.len();
-    ensure(count > 0, "the mesh has no polygons")?;
+    ensure(count > 0 || saved.bounds.is_some(), "the mesh has no polygons")?;
     ensure_rows("the mesh", count, &[saved.areas.len()])?;
     let points: Vec<DVec2> = saved.points.iter().copied().map(DVec2::from).collect();
     points.iter().try_for_each(|point| ensure_near("the mesh", &point.as_vec2().to_array()))?;
@@ -192,7 +235,11 @@ fn restore_mesh(saved: &durable::Mesh) -> Result<Map> {
             DISTANCE.check("height", level.height)?,
         ))
     });
-    let mesh = NavMesh::with_areas(polygons, saved.areas.to_vec(), detail.transpose()?);
+    let mut mesh = NavMesh::with_areas(polygons, saved.areas.to_vec(), detail.transpose()?);
+    if let Some([low, high]) = saved.bounds {
+        ensure_near("the mesh", low.iter().chain(&high))?;
+        mesh = mesh.spanning(Vec3::from(low).min(high.into()), Vec3::from(low).max(high.into()));
+    }
     let mut map = Map::from_terrain(Terrain::mesh(mesh))?;
     for patch in &saved.patches {
         map.terrain_mut().paint(&restore_region(&patch.outline)?, patch.area);
@@ -278,10 +325,15 @@ fn capture_obstacles(navigation: &Navigation) -> Vec<durable::Obstacle> {
 
 /// No agent is told of them, since those that it has yet to heed are among the recent edits.
 pub(super) fn restore_obstacles(state: &mut State, saved: &durable::Map) -> Result<()> {
-    let Some(Navigation { map, obstacles, revision, .. }) = &mut state.navigation else {
+    let Some(Navigation { map, obstacles, revision, timetable, next_area_id, .. }) =
+        &mut state.navigation
+    else {
         return Ok(());
     };
-    obstacles.next_id = saved.next_obstacle_id;
+    (obstacles.next_id, *next_area_id) = (saved.next_obstacle_id, saved.next_area_id);
+    for timed in &saved.timetable {
+        timetable.add(timed.tick, restore_change(&timed.change)?, timed.until_tick);
+    }
     for obstacle in &saved.obstacles {
         let (id, region) = (ObstacleId(obstacle.id), Arc::new(restore_region(&obstacle.outline)?));
         if !obstacle.open {
@@ -296,9 +348,15 @@ pub(super) fn restore_obstacles(state: &mut State, saved: &durable::Map) -> Resu
             obstacles.toggles.extend(toggles.map(|(&tick, number)| (tick, id, number)));
         }
     }
-    for &durable::Edit { low, high, blocks, frees } in &saved.recent_edits {
+    for &durable::Edit { low, high, blocks, frees, reprices } in &saved.recent_edits {
         ensure_near("an edit", low.iter().chain(&high))?;
-        revision.add(Edit { bounds: (low.into(), high.into()), blocks, frees, is_minor: false });
+        revision.add(Edit {
+            bounds: (low.into(), high.into()),
+            blocks,
+            frees,
+            reprices,
+            is_minor: false,
+        });
     }
     Ok(())
 }

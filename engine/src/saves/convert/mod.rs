@@ -10,6 +10,7 @@ mod documents;
 mod groups;
 mod layers;
 mod map;
+mod map_changes;
 mod messages;
 mod objects;
 mod perception;

@@ -16,7 +16,10 @@ fn listing() -> String {
     // Only the first variant of a nested enum is followed. `registry` names any enum that is lacking here.
     trace!(Ground, LayerKind, Event, Command, SteerKind, Values, Value, SceneValue);
     trace!(Audience, Blend, CellShape, ErrorKind, Flag, FormationShape, Frame, GoalKind, Language);
-    trace!(Movement, ObservedTeams, ScatterGoal, Search, Sense, Status, Target, ValueKind);
+    trace!(
+        MapChange,
+        Movement, ObservedTeams, ScatterGoal, Search, Sense, Status, Target, ValueKind
+    );
 
     let mut lines = String::new();
     let mut line = |key: String, content: String| writeln!(lines, "{key}: {content}").unwrap();

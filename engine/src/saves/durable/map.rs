@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Column, Outline};
+use serde_bytes::ByteBuf;
+
+use super::{Column, Outline, Place};
 
 #[derive(Serialize, Deserialize)]
 pub struct Map {
@@ -12,6 +14,13 @@ pub struct Map {
     /// One for each direction in which a link leads.
     pub links: Vec<Link>,
     pub waypoints: Option<Waypoints>,
+    /// Those that can be removed, oldest first.
+    pub added_areas: Vec<AddedArea>,
+    pub next_area_id: u32,
+    /// For a level that knows them.
+    pub tiles: Option<LevelTiles>,
+    /// The changes to come, in their order.
+    pub timetable: Vec<TimedChange>,
     /// The closed ones in the order in which they closed, and then the open ones.
     pub obstacles: Vec<Obstacle>,
     pub next_obstacle_id: u32,
@@ -65,6 +74,8 @@ pub struct Mesh {
     pub patches: Vec<Patch>,
     /// `None` for a flat mesh.
     pub level: Option<Level>,
+    /// The low and the high corner of a box that the map spans, whatever ground it has now.
+    pub bounds: Option<[[f32; 3]; 2]>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -109,7 +120,11 @@ pub struct Link {
     pub to: [f32; 3],
     /// Of the widest body that may take it.
     pub width: f32,
+    /// The same if there is room at both its ends.
+    pub most_width: f32,
     pub area: u16,
+    /// Agents may still be on a link that is gone, and its id is not used again.
+    pub is_removed: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -139,6 +154,68 @@ pub struct Obstacle {
     pub toggle_ticks: Vec<u64>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct AddedArea {
+    pub id: u32,
+    pub area: u16,
+    pub outline: Outline,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct LevelTiles {
+    /// In metres.
+    pub side: f64,
+    /// Whether the level began with no tile loaded, and not with all.
+    pub is_streamed: bool,
+    /// The column and row of each tile that is not as it began.
+    pub toggled: Vec<[i32; 2]>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct TimedChange {
+    pub tick: u64,
+    pub change: MapChange,
+    /// The tick at which the area or the link that it adds goes again.
+    pub until_tick: Option<u64>,
+}
+
+/// Each is named after its method.
+#[derive(Serialize, Deserialize)]
+pub enum MapChange {
+    AddArea {
+        area: Area,
+        outline: Outline,
+    },
+    RemoveArea {
+        area: u32,
+    },
+    SetCost {
+        name: String,
+        cost: f32,
+    },
+    AddLink {
+        from: Place,
+        to: Place,
+        one_way: bool,
+        widest_radius: Option<f32>,
+        area: Area,
+    },
+    RemoveLink {
+        link: u32,
+    },
+    SetWalkable {
+        outline: Outline,
+        walkable: bool,
+    },
+    /// The content of a `.navmesh` file.
+    LoadTile {
+        file: ByteBuf,
+    },
+    UnloadTile {
+        tile: [i32; 2],
+    },
+}
+
 /// A box in which the map has changed.
 #[derive(Serialize, Deserialize)]
 pub struct Edit {
@@ -146,8 +223,10 @@ pub struct Edit {
     pub high: [f32; 2],
     /// Whether ground may have been lost.
     pub blocks: bool,
-    /// Whether ground may have been gained.
+    /// Whether ground may have been gained, or become cheaper.
     pub frees: bool,
+    /// Whether ground may have become dearer.
+    pub reprices: bool,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::{
-    AgentId, Audience, Detail, Formation, NewAgent, Outline, Place, Routing, Scatter, SceneValue,
-    Teams, Value,
+    AgentId, Audience, Detail, Formation, MapChange, NewAgent, Outline, Place, Routing, Scatter,
+    SceneValue, Teams, Value,
 };
 
 /// The content of a recording's file.
@@ -59,6 +59,7 @@ pub enum Command {
     AddObstacle { outline: Outline, name: Option<String>, open: bool, toggle_at: Vec<f32> },
     RemoveObstacle { obstacle: u32 },
     SetOpen { obstacle: u32, open: bool },
+    ChangeMap { change: MapChange },
     Publish { message: NewMessage },
     PublishNow { message: NewMessage },
     Stamp { layer: String, point: [f32; 2], amount: f32 },

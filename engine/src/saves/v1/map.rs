@@ -140,13 +140,16 @@ impl Navigation {
             from,
             to,
             width,
+            most_width: width,
             area,
+            is_removed: false,
         };
         let edit = |Edit { bounds: [low, high], blocks, frees }| durable::Edit {
             low,
             high,
             blocks,
             frees,
+            reprices: false,
         };
         Ok(durable::Map {
             links: links.iter().map(link).collect(),
@@ -155,6 +158,10 @@ impl Navigation {
             waypoints: terrain.network.map(Network::migrate).transpose()?,
             obstacles,
             next_obstacle_id: next_id,
+            added_areas: Vec::new(),
+            next_area_id: 0,
+            tiles: None,
+            timetable: Vec::new(),
             recent_edits: self.edits.into_iter().map(edit).collect(),
             routings: self.profiles.into_iter().map(|profile| profile.routing).collect(),
         })
@@ -293,6 +300,7 @@ impl Sheet {
             neighbours: corners().map(|corner| corner.across).collect(),
             areas: self.areas.iter().copied().collect(),
             patches: Vec::new(),
+            bounds: None,
             level: self.relief.as_ref().map(|relief| relief.migrate(&self.sources)).transpose()?,
         })
     }

@@ -1,6 +1,6 @@
 //! Reading a simulation: one agent at a time, or all at once.
 
-use throng_systems::crowd::{VerticalState, View};
+use throng_systems::crowd::{OrderKind, VerticalState, View};
 
 use crate::world::status::status;
 use crate::{AgentId, CrowdId, GroupId, LinkId, Result, Simulation, Status};
@@ -95,7 +95,7 @@ impl Simulation {
             radius: view.bodies[row].radius,
             speed: view.bodies[row].max_speed,
             status,
-            goal: (status != Status::Idle).then(|| view.goals[row].into()),
+            goal: (view.orders[row].kind != OrderKind::None).then(|| view.goals[row].into()),
             sees: view.percepts.get(row).and_then(|percept| percept.seen).map(|(seen, _)| seen),
         })
     }

@@ -57,6 +57,21 @@ impl BakeConfig {
         self.erosion + 3
     }
 
+    /// The erosion in metres.
+    pub fn radius(&self) -> f32 {
+        f32::from(self.erosion) * self.cell_size
+    }
+
+    /// The headroom in metres.
+    pub fn height(&self) -> f32 {
+        f32::from(self.headroom) * self.cell_height
+    }
+
+    /// The side of a tile in metres.
+    pub fn tile_metres(&self) -> f64 {
+        f64::from(self.tile_side) * f64::from(self.cell_size)
+    }
+
     /// The tiles that anything in a box, given in metres, can affect.
     pub fn tiles_near(&self, low: Vec2, high: Vec2) -> TileRange {
         // One cell more, for the rounding of corners.

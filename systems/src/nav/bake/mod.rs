@@ -20,5 +20,5 @@ mod tile;
 pub use config::{
     BakeConfig, MAX_EROSION, MAX_HEADROOM, MAX_LEVEL_HEIGHT, MAX_TILE_SIDE, TileRange,
 };
-pub use stitch::{Surface, stitch};
+pub use stitch::{Surface, stitch, stitch_alone};
 pub use tile::{EdgeNeighbour, Tile, TileCorner, TileError, TilePolygon};

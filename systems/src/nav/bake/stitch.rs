@@ -65,6 +65,24 @@ fn point(corner: &TileCorner) -> IVec2 {
 /// Joins `tiles`, no two of which have the same coordinates. Fails only for tiles that were damaged
 /// after baking.
 pub fn stitch(config: &BakeConfig, tiles: &[Tile]) -> Result<Surface, PolygonError> {
+    surface_of(config, tiles, |polygon| polygon.cells)
+}
+
+/// The surface of one tile alone. An island that reaches its side stays, however small, since it may go on in the next.
+pub fn stitch_alone(config: &BakeConfig, tile: &Tile) -> Result<Surface, PolygonError> {
+    let is_seam = |corner: &TileCorner| matches!(corner.neighbour, EdgeNeighbour::Seam(_));
+    let cells = |polygon: &TilePolygon| {
+        if polygon.corners.iter().any(is_seam) { u32::MAX } else { polygon.cells }
+    };
+    surface_of(config, std::slice::from_ref(tile), cells)
+}
+
+/// `cells` gives what a polygon counts toward the size of its island.
+fn surface_of(
+    config: &BakeConfig,
+    tiles: &[Tile],
+    cells: impl Fn(&TilePolygon) -> u32,
+) -> Result<Surface, PolygonError> {
     let sources: Vec<(&Tile, &TilePolygon)> = tiles
         .iter()
         .flat_map(|tile| tile.polygons.iter().map(move |polygon| (tile, polygon)))
@@ -73,7 +91,7 @@ pub fn stitch(config: &BakeConfig, tiles: &[Tile]) -> Result<Surface, PolygonErr
         return Err(PolygonError { polygon, cause: "does not fit its tile" });
     }
     let linked = link(config, tiles);
-    let kept = without_small_islands(&linked, |polygon| sources[polygon].1.cells);
+    let kept = without_small_islands(&linked, |polygon| cells(sources[polygon].1));
     let mut numbers = vec![WALL; linked.len()];
     kept.iter().zip(0..).for_each(|(&polygon, number)| numbers[polygon] = number);
 

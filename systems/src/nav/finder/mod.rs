@@ -153,11 +153,23 @@ pub struct Finder {
 impl Finder {
     /// Answers a query, however long it takes.
     pub fn find(&mut self, terrain: &Terrain, query: &PathQuery<'_>) -> bool {
-        let budget = &mut { i64::MAX };
-        match self.begin(terrain, query, budget) {
-            Progress::Pending => self.resume(terrain, query, budget) == Progress::Found,
-            progress => progress == Progress::Found,
-        }
+        self.find_within(terrain, query, &mut 0)
+    }
+
+    /// The same, and subtracts the work from `budget`, which may then be negative.
+    pub fn find_within(
+        &mut self,
+        terrain: &Terrain,
+        query: &PathQuery<'_>,
+        budget: &mut i64,
+    ) -> bool {
+        let left = &mut { i64::MAX / 2 };
+        let progress = match self.begin(terrain, query, left) {
+            Progress::Pending => self.resume(terrain, query, left),
+            progress => progress,
+        };
+        *budget -= i64::MAX / 2 - *left;
+        progress == Progress::Found
     }
 
     /// The path that was found, from its start on; it has at least two waypoints.
@@ -194,7 +206,7 @@ impl Finder {
     ) -> Progress {
         let PathQuery { start, radius, costs, .. } = *query;
         (self.start, self.extent, self.stage) = (start, PathExtent::Complete, Stage::Ready);
-        self.version = terrain.version;
+        self.version = query.version(terrain);
         self.end = terrain.with_height(query.goal, start, radius);
         self.path.clear();
         if query.post_process == PostProcess::Raw
@@ -252,7 +264,7 @@ impl Finder {
         query: &PathQuery<'_>,
         budget: &mut i64,
     ) -> Progress {
-        let is_edited = self.version != terrain.version;
+        let is_edited = self.version != query.version(terrain);
         // Only a grid's nodes keep their numbers through an edit.
         if !is_edited || terrain.is_grid() && self.stage != Stage::Index {
             self.path.clear();

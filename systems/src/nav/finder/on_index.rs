@@ -91,13 +91,18 @@ impl<'a> Indexed<'a> {
 }
 
 impl PathQuery<'_> {
+    /// A number that changes whenever the map or the query's influence does.
+    #[inline]
+    pub(super) fn version(&self, terrain: &Terrain) -> u32 {
+        terrain.version.wrapping_add(self.costs.extra_cost.map_or(0, |influence| influence.version))
+    }
+
     /// Whether the tile index answers it. The paths of a point between the middles of cells come from an exact
     /// search on hexagons and triangles, and on squares that all cost the same.
     #[inline]
     pub(in crate::nav) fn suits_index(&self, terrain: &Terrain) -> bool {
         let is_raw = self.post_process == PostProcess::Raw;
         self.method == SearchMethod::Auto
-            && self.costs.extra_cost.is_none()
             && match &terrain.kind {
                 MapKind::Grid(..) => !(is_raw && self.costs.is_uniform()),
                 MapKind::Flat(mesh, _) | MapKind::Level(mesh) => !(is_raw && mesh.has_cells()),
@@ -127,7 +132,7 @@ impl Finder {
             let [start, goal] = &mut self.ends;
             let key = self
                 .target
-                .map(|target| (target, self.end.to_array().map(f32::to_bits), terrain.version));
+                .map(|target| (target, self.end.to_array().map(f32::to_bits), self.version));
             let has_same_goal = self.kept.take().is_some_and(|kept| Some(kept) == key);
             if !has_same_goal {
                 indexed.join_goal(goal, budget)?;

@@ -35,13 +35,18 @@ impl GridGraph {
         let size = cells.size();
         let sizes = [size, IVec2::new(size.y, size.x)];
         let rotated = [0, 1, 0, 1].map(|turn| BitGrid::blocked(sizes[turn]));
-        let tiling = Tiling::new(DVec2::ZERO, (size - 1).as_dvec2(), SIDE.into());
+        let tiling = Self::tiling(size);
         let (islands, tiles, landmarks) =
             (OnceLock::new(), vec![OnceLock::new(); tiling.count()], Arc::default());
         let mut graph =
             Self { cells_across, cell_size, origin, rotated, islands, tiling, tiles, landmarks };
         graph.update(cells, IVec2::ZERO, size - 1);
         graph
+    }
+
+    /// The tiles for a grid of so many cells.
+    pub(super) fn tiling(size: IVec2) -> Tiling {
+        Tiling::new(DVec2::ZERO, (size - 1).as_dvec2(), SIDE.into())
     }
 
     /// Recomputes the nodes after a change to the `cells` from `low` to `high`, both included.

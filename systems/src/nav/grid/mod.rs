@@ -1,5 +1,6 @@
 //! Square grids, with areas and obstacles.
 
+mod edits;
 mod graph;
 mod islands;
 mod patch;
@@ -8,19 +9,22 @@ mod tiles;
 
 use std::sync::{Arc, OnceLock};
 
-use glam::{DVec2, IVec2, Vec2, Vec3};
+use glam::{IVec2, Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 
+pub(super) use edits::GridHistory;
 pub(super) use graph::GridGraph;
 pub(super) use search::{GridSearch, Successors};
-pub(super) use tiles::GridTiles;
+pub(super) use tiles::{GridTiles, PricedTile};
 
 use super::hierarchy::Hierarchy;
-use super::index::{Landmarks, MAX_PREPARED_TILES, MIN_LANDMARK_TILES};
+use super::index::{Landmarks, MAX_PREPARED_TILES, MIN_LANDMARK_TILES, Tiling};
 use super::lazy_map::LazyMap;
+use super::patches::Patches;
 use super::region_index::RegionIndex;
-use super::{Area, AreaCosts, Costs, PathQuery, PostProcess, Region, SearchMethod};
+use super::{Area, AreaCosts, Costs, PathQuery, PostProcess, SearchMethod};
 use crate::math::floored;
-use crate::math::geometry::x_range;
+
 use crate::spatial::{BitGrid, Walls};
 
 /// The most units of work to spend on building a contraction hierarchy.
@@ -33,7 +37,7 @@ const MAX_SPOILT_SHARE: f32 = 0.02;
 const CELLS_PER_OBSTACLE: usize = 200;
 
 /// How many cells an area has, and a box that holds them all.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Extent {
     cells: usize,
     low: IVec2,
@@ -64,12 +68,17 @@ pub struct Grid {
     cells: BitGrid,
     /// The area of each cell, row after row; empty if every cell has area 0.
     areas: Arc<Vec<Area>>,
+    /// The same without the patches.
+    base_areas: Arc<Vec<Area>>,
     /// For each area, its open cells.
     extents: Vec<Extent>,
     graphs: LazyMap<GridGraph>,
     /// The contraction hierarchy of the grid without its obstacles.
     hierarchy: Arc<OnceLock<Option<Hierarchy>>>,
     obstacles: RegionIndex,
+    pub(super) patches: Patches,
+    /// Whether cells have opened or closed for good. Landmarks and the hierarchy then no longer hold.
+    is_reshaped: bool,
 }
 
 impl Grid {
@@ -89,16 +98,20 @@ impl Grid {
             }
             area.inspect(|&area| Extent::add(&mut extents, area, cell)).is_some()
         });
+        let (areas, high) = (Arc::new(areas), origin + size.as_vec2() * cell_size);
         Self {
             origin,
             cell_size,
             base: Arc::new(cells.clone()),
             cells,
-            areas: Arc::new(areas),
+            base_areas: Arc::clone(&areas),
+            areas,
+            patches: Patches::new(origin, high),
+            is_reshaped: false,
             extents,
             graphs: LazyMap::default(),
             hierarchy: Arc::default(),
-            obstacles: RegionIndex::new(origin, origin + size.as_vec2() * cell_size),
+            obstacles: RegionIndex::new(origin, high),
         }
     }
 
@@ -106,14 +119,15 @@ impl Grid {
         (self.origin, self.origin + self.cells.size().as_vec2() * self.cell_size)
     }
 
-    /// The open cells without the obstacles, and the areas.
+    /// The open cells without the obstacles, and the areas without the patches.
     pub(super) fn base_cells(&self) -> (&BitGrid, &[Area]) {
-        (&self.base, &self.areas)
+        (&self.base, &self.base_areas)
     }
 
     pub(super) fn set_areas(&mut self, areas: &[Area]) {
         (self.areas, self.graphs, self.extents) =
             (Arc::new(areas.to_vec()), LazyMap::default(), Vec::new());
+        self.base_areas = Arc::clone(&self.areas);
         for cell in self.cells_in(IVec2::ZERO, IVec2::MAX).filter(|&cell| self.base.is_open(cell)) {
             let area = self.area_of(cell);
             Extent::add(&mut self.extents, area, cell);
@@ -187,8 +201,13 @@ impl Grid {
     /// The area of a cell; 0 for one beyond the stored rows.
     #[inline]
     fn area_of(&self, cell: IVec2) -> Area {
+        self.area_in(&self.areas, cell)
+    }
+
+    #[inline]
+    fn area_in(&self, areas: &[Area], cell: IVec2) -> Area {
         let index = cell.y.wrapping_mul(self.cells.size().x).wrapping_add(cell.x);
-        self.areas.get(index as usize).copied().unwrap_or(0)
+        areas.get(index as usize).copied().unwrap_or(0)
     }
 
     pub(super) fn area_at(&self, point: Vec2) -> Area {
@@ -230,28 +249,47 @@ impl Grid {
     #[inline]
     pub(super) fn tiles<'a>(&'a self, query: &PathQuery<'a>) -> GridTiles<'a> {
         let graph = self.graph(query.radius);
-        let tiles = GridTiles {
-            grid: self,
-            graph,
-            costs: query.costs.areas,
-            set: query.set,
-            landmarks: None,
-        };
+        let (costs, set) = (query.costs.areas, query.set);
+        let tiles = GridTiles { grid: self, graph, costs, set, influence: None, landmarks: None };
         let make = || {
-            let size = self.cells_across(query.radius) as i32;
-            let bare = self
-                .has_obstacles()
-                .then(|| GridGraph::new(&self.base, size, self.cell_size, self.origin));
-            Landmarks::new(&GridTiles { graph: bare.as_ref().unwrap_or(graph), ..tiles })
+            let bare =
+                (self.has_obstacles() || !self.patches.index.is_empty()).then(|| self.bare());
+            let grid = bare.as_ref().unwrap_or(self);
+            Landmarks::new(&GridTiles {
+                grid,
+                graph: grid.graph(query.radius),
+                costs: costs.surveyed(),
+                ..tiles
+            })
         };
-        let key = tiles
-            .costs
-            .key()
-            .filter(|_| (MIN_LANDMARK_TILES..=MAX_PREPARED_TILES).contains(&graph.tiles.len()));
+        let key = costs.key().filter(|_| {
+            !self.is_reshaped
+                && (MIN_LANDMARK_TILES..=MAX_PREPARED_TILES).contains(&graph.tiles.len())
+        });
+        let landmarks = key.and_then(|key| graph.landmarks.get(key, make).as_ref());
         GridTiles {
-            landmarks: key.and_then(|key| graph.landmarks.get(key, make).as_ref()),
+            influence: query.costs.extra_cost,
+            landmarks: landmarks.map(|landmarks| (landmarks, self.patches.least_share(costs))),
             ..tiles
         }
+    }
+
+    /// The grid without its obstacles and patches.
+    fn bare(&self) -> Self {
+        let area_of =
+            |cell: IVec2| self.base.is_open(cell).then(|| self.area_in(&self.base_areas, cell));
+        Self::new(self.base.size(), self.cell_size, self.origin, area_of)
+    }
+
+    /// The tiles of the index, in nodes.
+    pub(super) fn tiling(&self) -> Tiling {
+        GridGraph::tiling(self.base.size())
+    }
+
+    /// The tiles that have a node in a box or beside it.
+    pub(super) fn tiles_in(&self, (low, high): (Vec2, Vec2)) -> impl Iterator<Item = u32> + use<> {
+        self.tiling()
+            .in_box(self.cell_at(low).as_dvec2() - 1.5, self.cell_at(high).as_dvec2() + 1.0)
     }
 
     /// The extents of the areas that cost more than the cheapest.
@@ -296,7 +334,8 @@ impl Grid {
             (costly + CELLS_PER_OBSTACLE * self.obstacles.len()) as f32
                 <= MAX_SPOILT_SHARE * all as f32
         };
-        let serves = query.method == SearchMethod::Auto
+        let serves = !self.is_reshaped
+            && query.method == SearchMethod::Auto
             && query.costs.extra_cost.is_none()
             && self.cells_across(query.radius) == 1
             && (query.costs.is_uniform()
@@ -338,65 +377,5 @@ impl Grid {
     fn cells_in(&self, low: IVec2, high: IVec2) -> impl Iterator<Item = IVec2> + use<> {
         let (low, high) = (low.max(IVec2::ZERO), high.min(self.cells.size() - 1));
         (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| IVec2::new(x, y)))
-    }
-
-    /// Gives `area` to the cells whose centres are in `region`.
-    pub(super) fn paint(&mut self, region: &Region, area: Area) {
-        let ((low, high), size) = (region.bounds(), self.cells.size());
-        let cells = self.cells_in(self.cell_at(low), self.cell_at(high));
-        self.graphs = LazyMap::default();
-        let areas = Arc::make_mut(&mut self.areas);
-        areas.resize(size.element_product() as usize, 0);
-        let centre = |cell: &IVec2| self.origin + (cell.as_vec2() + 0.5) * self.cell_size;
-        for cell in cells.filter(|cell| region.contains(centre(cell))) {
-            let old = std::mem::replace(&mut areas[(cell.y * size.x + cell.x) as usize], area);
-            if self.base.is_open(cell) {
-                self.extents[usize::from(old)].cells -= 1;
-                Extent::add(&mut self.extents, area, cell);
-            }
-        }
-    }
-
-    pub(super) fn add_obstacle(&mut self, number: u64, obstacle: &Arc<Region>) {
-        self.obstacles.insert(number, obstacle);
-        self.refresh(obstacle.bounds());
-    }
-
-    pub(super) fn remove_obstacle(&mut self, number: u64) {
-        self.obstacles
-            .remove(number)
-            .into_iter()
-            .for_each(|obstacle| self.refresh(obstacle.bounds()));
-    }
-
-    /// Recomputes which cells in a box are open.
-    fn refresh(&mut self, (low, high): (Vec2, Vec2)) {
-        let (first, last) = (self.cell_at(low) - 1, self.cell_at(high) + 1);
-        self.cells_in(first, last).for_each(|cell| self.cells.set(cell, self.base.is_open(cell)));
-        let (origin, cell_size) = (self.origin.as_dvec2(), f64::from(self.cell_size));
-        // Cells that an obstacle reaches into by rounding alone stay open.
-        let tolerance =
-            (1e-3 + f64::from(high.abs().max(low.abs()).max_element()) * 2e-7 / cell_size).min(0.2);
-        let (low, high) = (low - 2.0 * self.cell_size, high + 2.0 * self.cell_size);
-        for piece in self.obstacles.in_box(low, high).flat_map(|obstacle| &obstacle.pieces) {
-            let outline: Vec<DVec2> =
-                piece.iter().map(|&point| (point - origin) / cell_size).collect();
-            let (bottom, top) = crate::math::geometry::bounds(outline.iter().copied());
-            // An obstacle thinner than the tolerance must still block the cells on one side of it.
-            let tolerance = DVec2::splat(tolerance).min((top - bottom) / 4.0);
-            for y in first.y.max(0)..=last.y.min(self.cells.size().y - 1) {
-                let row = (f64::from(y) + tolerance.y, f64::from(y + 1) - tolerance.y);
-                if let Some((left, right)) = x_range(&outline, row.0, row.1) {
-                    let (left, right) =
-                        ((left + tolerance.x).floor() as i32, (right - tolerance.x).floor() as i32);
-                    let run = self.cells_in(
-                        IVec2::new(left.max(first.x), y),
-                        IVec2::new(right.min(last.x), y),
-                    );
-                    run.for_each(|cell| self.cells.set(cell, false));
-                }
-            }
-        }
-        self.graphs.for_each(&mut |graph| graph.update(&self.cells, first, last));
     }
 }

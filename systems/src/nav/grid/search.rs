@@ -156,7 +156,7 @@ impl Graph for GridSearch<'_> {
             let next = here + STEPS[index];
             if !frontier.is_closed(graph.state(next)) {
                 let extra_cost =
-                    costs.extra_cost.map_or(0.0, |extra_cost| (extra_cost.at)(graph.point(next)));
+                    costs.extra_cost.map_or(0.0, |extra_cost| extra_cost.at(graph.point(next)));
                 let step = f64::from(cost + extra_cost) * [1.0, DIAGONAL][index % 2];
                 frontier.offer(
                     graph.state(next),

@@ -10,9 +10,9 @@ use super::patch::{Patch, Rows, value_at};
 use super::search::extend_line;
 use super::{Grid, GridGraph};
 use crate::math::{InstructionSet, LANES};
-use crate::nav::index::{End, Gate, GateCosts, Landmarks, Leg, Metric, PortalTable, Tiles};
+use crate::nav::index::{End, Gate, GateCosts, Landmarks, Leg, Metric, PortalTable, Serial, Tiles};
 use crate::nav::lazy_map::LazyMap;
-use crate::nav::{Area, AreaCosts};
+use crate::nav::{Area, AreaCosts, InfluenceCosts};
 
 /// The steps along a tile's side.
 pub(super) const SIDE: i32 = LANES as i32 - 1;
@@ -26,7 +26,7 @@ const SIDES: [[IVec2; 2]; 4] = [
 
 /// A tile for one set of costs.
 #[derive(Clone, Debug)]
-struct Priced {
+pub(in crate::nav) struct PricedTile {
     table: PortalTable,
     patch: Arc<Patch>,
     /// The node at its low corner.
@@ -37,7 +37,7 @@ struct Priced {
     is_blank: bool,
 }
 
-impl Priced {
+impl PricedTile {
     #[inline]
     fn node_of(&self, portal: usize) -> IVec2 {
         let [first, step] = SIDES[usize::from(self.sides[portal / LANES])];
@@ -51,10 +51,11 @@ pub(super) struct Tile {
     /// For each row, a bit for each open node.
     open: [u16; LANES],
     /// The areas of the open nodes.
-    areas: SmallVec<[Area; 4]>,
+    pub(super) areas: SmallVec<[Area; 4]>,
+    serial: Serial,
     /// For costs of 1, which serves all routings to which the tile's areas cost the same.
-    plain: OnceLock<Priced>,
-    by_costs: LazyMap<Priced>,
+    plain: OnceLock<PricedTile>,
+    by_costs: LazyMap<PricedTile>,
 }
 
 /// The tiles of a grid for one size of body and one set of costs.
@@ -64,7 +65,8 @@ pub(in crate::nav) struct GridTiles<'a> {
     pub(in crate::nav) graph: &'a GridGraph,
     pub(super) costs: &'a AreaCosts,
     pub(super) set: InstructionSet,
-    pub(super) landmarks: Option<&'a Landmarks>,
+    pub(super) influence: Option<&'a InfluenceCosts>,
+    pub(super) landmarks: Option<(&'a Landmarks, f32)>,
 }
 
 fn gate_costs(rows: &Rows, side: u8, factor: f32) -> GateCosts {
@@ -94,36 +96,72 @@ impl<'a> GridTiles<'a> {
                 areas.extend((!areas.contains(&area)).then_some(area));
             }
         }
-        Arc::new(Tile { open, areas, plain: OnceLock::new(), by_costs: LazyMap::default() })
+        Arc::new(Tile {
+            open,
+            areas,
+            serial: Serial::default(),
+            plain: OnceLock::new(),
+            by_costs: LazyMap::default(),
+        })
     }
 
     /// A tile, and the factor that turns its numbers into costs.
     #[inline]
-    fn priced(&self, number: u32) -> (&'a Priced, f32) {
+    fn priced(&self, number: u32) -> (&'a PricedTile, f32) {
         let tile = self.graph.tiles[number as usize].get_or_init(|| self.survey(number));
+        if let Some(priced) =
+            self.influence.and_then(|influence| self.influenced(influence, number, tile))
+        {
+            return (priced, self.graph.cell_size());
+        }
         match self.costs.common_cost(&tile.areas) {
             Some(cost) => (
-                tile.plain.get_or_init(|| self.price(number, tile, None)),
+                tile.plain.get_or_init(|| self.price(number, tile, None, None)),
                 cost * self.graph.cell_size(),
             ),
             None => {
                 let priced = tile.by_costs.get(self.costs.key_of(&tile.areas), || {
-                    self.price(number, tile, Some(self.costs))
+                    self.price(number, tile, Some(self.costs), None)
                 });
                 (priced, self.graph.cell_size())
             }
         }
     }
 
+    /// `None` if `influence` adds nothing to the tile's costs.
+    fn influenced(
+        &self,
+        influence: &'a InfluenceCosts,
+        number: u32,
+        tile: &Tile,
+    ) -> Option<&'a PricedTile> {
+        let make = || {
+            let [low, high] = [0, SIDE].map(|steps| self.graph.point(self.origin(number) + steps));
+            influence
+                .is_in(low, high)
+                .then(|| self.price(number, tile, Some(self.costs), Some(influence)))
+        };
+        let key = self.costs.key_of(&tile.areas) ^ tile.serial.0;
+        influence.tables(number)?.grid.get(key, make).as_ref()
+    }
+
     #[cold]
-    fn price(&self, number: u32, tile: &Tile, costs: Option<&AreaCosts>) -> Priced {
-        static BLANK: OnceLock<Priced> = OnceLock::new();
+    fn price(
+        &self,
+        number: u32,
+        tile: &Tile,
+        costs: Option<&AreaCosts>,
+        influence: Option<&InfluenceCosts>,
+    ) -> PricedTile {
+        static BLANK: OnceLock<PricedTile> = OnceLock::new();
         let origin = self.origin(number);
         let half_at = |x: usize, y: usize| match (tile.open[y] >> x & 1, costs) {
             (0, _) => f32::INFINITY,
             (_, None) => 0.5,
             (_, Some(costs)) => {
-                0.5 * costs.of(self.grid.area_of(origin + IVec2::new(x as i32, y as i32)))
+                let node = origin + IVec2::new(x as i32, y as i32);
+                let extra = influence.map_or(0.0, |influence| influence.at(self.graph.point(node)));
+                0.5 * (costs.of(self.grid.area_of(node)) + extra)
             }
         };
         let (mut gates, mut points, mut sides) = (SmallVec::new(), Vec::new(), [0; 4]);
@@ -151,13 +189,13 @@ impl<'a> GridTiles<'a> {
                     .zip(sides)
                     .for_each(|(costs, side)| *costs = gate_costs(&rows, side, 1.0));
             });
-            Priced { table, patch: Arc::new(patch), origin, sides, is_blank }
+            PricedTile { table, patch: Arc::new(patch), origin, sides, is_blank }
         };
         if !is_blank || gates.len() < 4 {
             return make(gates, points);
         }
         let blank = BLANK.get_or_init(|| make(gates.clone(), points.clone()));
-        Priced {
+        PricedTile {
             table: blank.table.moved(gates, points),
             patch: Arc::clone(&blank.patch),
             origin,
@@ -237,6 +275,12 @@ impl Tiles for GridTiles<'_> {
     fn table(&self, tile: u32) -> Option<(&PortalTable, f32)> {
         let (priced, factor) = self.priced(tile);
         Some((&priced.table, factor))
+    }
+
+    fn prepare(&self, tile: u32) -> i64 {
+        let (priced, _) = self.priced(tile);
+        let portals: u32 = priced.table.gates.iter().map(|gate| gate.lanes.count_ones()).sum();
+        100 + if priced.is_blank { 0 } else { Patch::WORK * i64::from(portals) }
     }
 
     fn count(&self) -> usize {

@@ -1,6 +1,7 @@
 //! Lower bounds on the cost between portals, from their costs to a few far-flung ones (Goldberg and Harrelson, 2005).
 //!
-//! They need costs that are the same both ways, and stay valid as long as no way gets cheaper.
+//! They need costs that are the same both ways. They stay valid while no way gets cheaper, and can be scaled down if
+//! some does. New ground ends their use.
 
 use fearless_simd::prelude::*;
 use rustc_hash::FxHashMap;
@@ -80,13 +81,14 @@ impl Landmarks {
         Some(&self.costs[*self.slots.get(&id)? as usize])
     }
 
-    /// The best bounds for a path between two ends, each with the table of its tile.
+    /// The best bounds for a path between two ends, each with the table of its tile. Ways may have fallen to a `share` of their cost.
     #[inline(always)]
     pub(super) fn bounds<S: Simd>(
         &self,
         simd: S,
         start: (&End, &PortalTable),
         goal: (&End, &PortalTable),
+        share: f32,
     ) -> Option<Bounds> {
         let [from, to] = [start, goal].map(
             #[inline(always)]
@@ -107,7 +109,7 @@ impl Landmarks {
         order.sort_unstable();
         let mut bounds: Bounds = std::array::from_fn(|rank| {
             let landmark = order[COUNT - 1 - rank] as usize & 15;
-            Bound { landmark, sign: (to[landmark] - from[landmark]).signum(), offset: 0.0 }
+            Bound { landmark, sign: share.copysign(to[landmark] - from[landmark]), offset: 0.0 }
         });
         // A path leaves the start's tile by some portal, so the least offset over those holds.
         let mut offsets = [Floats::splat(simd, f32::INFINITY); ACTIVE];

@@ -12,6 +12,8 @@ mod search;
 mod table;
 mod tiling;
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
@@ -31,10 +33,25 @@ pub(super) const MIN_LANDMARK_TILES: usize = 40;
 /// Landmarks, by the key of their costs. They are for the map without its obstacles, and so hold with any.
 pub(super) type LandmarkCache = std::sync::Arc<LazyMap<Option<Landmarks>>>;
 
+/// Tells one survey of a tile from all others, for tables that are kept apart from the tile. It comes from a
+/// process-wide counter, so it must never affect a result.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Serial(pub(super) u64);
+
+impl Default for Serial {
+    fn default() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
 /// The tiles of a map, as a body of one size and with one set of costs sees them.
 pub(super) trait Tiles {
     /// A tile's table, and the factor that turns its entries into costs. `None` if the tile is too cluttered for one.
     fn table(&self, tile: u32) -> Option<(&PortalTable, f32)>;
+
+    /// The units of work to make a tile's table, which this does if it has not been made.
+    fn prepare(&self, tile: u32) -> i64;
 
     /// How many tiles there are.
     fn count(&self) -> usize;
@@ -53,7 +70,8 @@ pub(super) struct Metric<'a> {
     pub(super) spacing: f32,
     /// Whether paths keep to eight directions.
     pub(super) is_octile: bool,
-    pub(super) landmarks: Option<&'a Landmarks>,
+    /// With the least share of its cost to which any way has fallen since they were made.
+    pub(super) landmarks: Option<(&'a Landmarks, f32)>,
 }
 
 /// The start or the goal of a path, joined to the portals of its tile.

@@ -140,7 +140,7 @@ impl PortalSearch {
         dispatch!(metric.set, simd => {
             let is_far = start.point.distance(goal.point) > 8.0 * metric.spacing;
             let bounds = match metric.landmarks.filter(|_| is_far) {
-                Some(landmarks) => landmarks.bounds(simd, (start, first), (goal, last)),
+                Some((landmarks, share)) => landmarks.bounds(simd, (start, first), (goal, last), share),
                 None => None,
             };
             (self.heading, self.best) = (Some(Heading { point: start.point, bounds }), direct);
@@ -232,7 +232,7 @@ impl PortalSearch {
             false => offset.length(),
         };
         let mut estimate = metres * metric.min_cost;
-        if let Some((landmarks, bounds)) = metric.landmarks.zip(bounds.as_ref()) {
+        if let Some(((landmarks, _), bounds)) = metric.landmarks.zip(bounds.as_ref()) {
             estimate = landmarks.raise(estimate, table.gates[index].id, bounds);
         }
         GateCosts((estimate * WEIGHTS[usize::from(metric.is_octile)]).to_array())

@@ -1,9 +1,10 @@
 //! The squares into which a map is divided.
 
 use glam::{DVec2, IVec2};
+use serde::{Deserialize, Serialize};
 
 /// A grid of square tiles, numbered row after row. Those on its border reach outward without limit.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(in crate::nav) struct Tiling {
     pub(in crate::nav) origin: DVec2,
     /// The length of a tile's side.

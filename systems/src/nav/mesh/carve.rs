@@ -1,18 +1,36 @@
-//! Cutting obstacles out of a mesh, and mending it when one has gone.
+//! Cutting obstacles and patches into a mesh, and mending it when one has gone or the ground has changed.
 
-use std::sync::Arc;
-
-use glam::DVec2;
+use glam::{DVec2, Vec2, Vec3};
 
 use super::index::Line;
 use super::poly_mesh::PolyMesh;
 use crate::math::geometry::{bounds, edges};
+use crate::nav::Region;
+use crate::nav::patches::Patches;
 use crate::nav::polygons::{Corner, WALL};
 use crate::nav::region_index::RegionIndex;
-use crate::nav::{OffMeshLink, Region};
 
 /// Metres within which a vertex that a cut made lies on the edge that was cut.
 const ON_EDGE: f64 = 1e-7;
+
+/// What lies on a mesh's ground.
+#[derive(Clone, Debug)]
+pub(in crate::nav) struct Overlay {
+    pub(in crate::nav) obstacles: RegionIndex,
+    pub(in crate::nav) patches: Patches,
+}
+
+impl Overlay {
+    /// An empty one, for a mesh between two corners.
+    pub(super) fn new((low, high): (Vec3, Vec3)) -> Self {
+        let (low, high) = if low.x <= high.x {
+            (low.truncate(), high.truncate())
+        } else {
+            (Vec2::ZERO, Vec2::ONE)
+        };
+        Self { obstacles: RegionIndex::new(low, high), patches: Patches::new(low, high) }
+    }
+}
 
 impl PolyMesh {
     /// The metres by which the ground keeps back from obstacles, and the headroom that it needs.
@@ -21,18 +39,18 @@ impl PolyMesh {
     }
 
     /// The heights of the floors that an obstacle blocks: all that it leaves less than the headroom above.
-    fn blocked_heights(&self, obstacle: &Region) -> [f32; 2] {
+    pub(super) fn blocked_heights(&self, obstacle: &Region) -> [f32; 2] {
         [obstacle.heights[0] - 0.9 * self.margins().1, obstacle.heights[1]]
     }
 
-    /// The box in which an obstacle can cut the mesh, by itself or by the gaps that it leaves.
-    fn reach_of(&self, obstacle: &Region) -> (DVec2, DVec2) {
-        let ((low, high), reach) =
-            (obstacle.bounds(), self.max_gap_width + 1.1 * self.margins().0 + 1e-3);
+    /// The box in which a change within a box can cut the mesh, by itself or by the gaps that it leaves.
+    pub(super) fn reach_of(&self, (low, high): (Vec2, Vec2)) -> (DVec2, DVec2) {
+        let cell = self.lattice.map_or(0.0, |cells| cells.cell_size.into());
+        let reach = self.max_gap_width + 1.1 * self.margins().0 + cell + 1e-3;
         (low.as_dvec2() - reach, high.as_dvec2() + reach)
     }
 
-    fn cut_out(&mut self, obstacle: &Region) {
+    pub(super) fn cut_out(&mut self, obstacle: &Region) {
         for piece in obstacle.inflated(self.margins().0) {
             let inside = self.cut_inside(&piece, self.blocked_heights(obstacle));
             self.remove(&inside);
@@ -48,42 +66,63 @@ impl PolyMesh {
     /// Cuts `obstacle` out. The caller then calls [`Self::survey_changes`].
     pub(super) fn carve(&mut self, obstacle: &Region) {
         self.cut_out(obstacle);
-        let (low, high) = self.reach_of(obstacle);
+        let (low, high) = self.reach_of(obstacle.bounds());
         self.measure_gaps_in(low, high);
         self.count_on_links(obstacle, 1);
     }
 
-    /// Undoes [`Self::carve`]. Each polygon of `uncut` that the obstacle reached is put back whole, and the `others`
-    /// are cut out of it again.
-    pub(super) fn uncarve(&mut self, obstacle: &Region, uncut: &Self, others: &RegionIndex) {
-        let (low, high) = self.reach_of(obstacle);
+    /// Puts back whole each polygon of `uncut` that a change within a box may have reached, and those that have
+    /// `changed` in `uncut` itself. Then cuts the `overlay` into them again.
+    pub(super) fn recut(
+        &mut self,
+        within: (Vec2, Vec2),
+        changed: &[u32],
+        uncut: &Self,
+        overlay: &Overlay,
+    ) {
+        let (low, high) = self.reach_of(within);
         let points = |root: u32| uncut.polygons.corners(root).iter().map(|corner| corner.point);
         let mut roots = uncut.index.in_box(low, high);
         roots.retain(|&root| {
             let own = bounds(points(root));
             own.0.cmple(high).all() && own.1.cmpge(low).all()
         });
-        self.count_on_links(obstacle, -1);
-        if roots.is_empty() {
+        roots.extend(changed);
+        roots.sort_unstable();
+        roots.dedup();
+        let mut emptied: Vec<(u32, u32)> =
+            roots.iter().map(|&root| (root, self.clear(root))).collect();
+        emptied.retain(|&(root, _)| points(root).len() > 0);
+        if emptied.is_empty() {
             return;
         }
-        roots.iter().for_each(|&root| self.restore(root, uncut));
-        let ((low, high), erosion) =
-            (bounds(roots.iter().flat_map(|&root| points(root))), 1.1 * self.margins().0);
-        for other in others.in_box((low - erosion).as_vec2(), (high + erosion).as_vec2()) {
-            self.cut_out(other);
+        emptied.iter().for_each(|&(root, polygon)| self.restore(root, polygon, uncut));
+        let (low, high) = bounds(roots.iter().flat_map(|&root| points(root)));
+        let margin =
+            1.1 * self.margins().0 + self.lattice.map_or(0.0, |cells| cells.cell_size.into());
+        let near = ((low - margin).as_vec2(), (high + margin).as_vec2());
+        for patch in overlay.patches.index.in_box(near.0, near.1) {
+            let pieces = emptied.iter().flat_map(|&(root, _)| self.index.pieces_of(root)).collect();
+            self.paint(&patch.region, patch.area, pieces);
         }
+        overlay.obstacles.in_box(near.0, near.1).for_each(|obstacle| self.cut_out(obstacle));
         self.measure_gaps_in(low - self.max_gap_width, high + self.max_gap_width);
     }
 
-    /// Replaces the pieces of `root` by the polygon that it is in `uncut`, joined to its neighbours as they are now.
-    fn restore(&mut self, root: u32, uncut: &Self) {
-        for piece in self.index.merge(root) {
-            self.polygons.replace(piece, &[]);
-            if piece != root {
-                self.polygons.release(piece);
-            }
-        }
+    /// Removes the pieces of `root`, which may be the next new one. Returns the polygon that stands for it.
+    fn clear(&mut self, root: u32) -> u32 {
+        let mut pieces =
+            if root < self.index.root_count() { self.index.merge(root) } else { Vec::new() };
+        pieces.iter().for_each(|&piece| self.polygons.replace(piece, &[]));
+        let kept = pieces.pop().unwrap_or_else(|| self.polygons.new_polygon());
+        pieces.into_iter().for_each(|piece| self.polygons.release(piece));
+        self.index.set_root(root, kept);
+        self.fit_lists();
+        kept
+    }
+
+    /// Makes `polygon` what `root` is in `uncut`, joined to its neighbours as they are now.
+    fn restore(&mut self, root: u32, polygon: u32, uncut: &Self) {
         let mut ring = Vec::new();
         let vertex = self.polygons.new_vertex(true);
         let corner = |point: DVec2, neighbour: u32| Corner {
@@ -101,7 +140,7 @@ impl PolyMesh {
             let mut shared: Vec<_> = pieces
                 .into_iter()
                 .filter_map(|piece| {
-                    Some((self.rejoin(piece, [to.point, from.point], root)?, piece))
+                    Some((self.rejoin(piece, [to.point, from.point], polygon)?, piece))
                 })
                 .collect();
             shared.sort_by(|a, b| {
@@ -116,8 +155,11 @@ impl PolyMesh {
             }
             ring.extend((reached != to.point).then_some(corner(reached, WALL)));
         }
-        self.polygons.replace(root, &ring);
-        (0..ring.len()).for_each(|corner| self.polygons.renumber(root, corner));
+        self.polygons.replace(polygon, &ring);
+        (0..ring.len()).for_each(|corner| self.polygons.renumber(polygon, corner));
+        self.sources[polygon as usize] = uncut.sources[root as usize];
+        self.members[polygon as usize].tile = uncut.members[root as usize].tile;
+        self.set_area(polygon, uncut.area(root));
     }
 
     /// Makes one edge of those of `polygon` that run along `segment`, and leads it to `neighbour`. Returns its ends.
@@ -143,52 +185,5 @@ impl PolyMesh {
         (ring[0].neighbour, ring[0].width) = (neighbour, f32::INFINITY);
         self.polygons.replace(polygon, &ring);
         Some([ring[0].point, ring[1].point])
-    }
-
-    /// Adds `change` to the count of obstacles on each link that `obstacle` lies across. The tiles of links near it
-    /// lose their graphs, since it may also cover an end.
-    fn count_on_links(&mut self, obstacle: &Region, change: i32) {
-        let ((low, high), layout) = (self.reach_of(obstacle), Arc::clone(&self.layout));
-        for (number, link) in Arc::clone(&self.links).iter().enumerate() {
-            let [from, to] = [link.from, link.to].map(|end| end.truncate().as_dvec2());
-            if from.min(to).cmple(high).all() && from.max(to).cmpge(low).all() {
-                self.obstacles_on_links[number] +=
-                    change * i32::from(self.lies_across(obstacle, link));
-                for tile in [from, to]
-                    .into_iter()
-                    .flat_map(|end| layout.tiling.in_box(end - 0.05, end + 0.05))
-                {
-                    self.tiles[tile as usize].graphs = Arc::default();
-                }
-            }
-        }
-    }
-
-    fn lies_across(&self, obstacle: &Region, link: &OffMeshLink) -> bool {
-        let [bottom, top] = self.blocked_heights(obstacle);
-        let [from, to] = [link.from, link.to].map(|end| end.truncate().as_dvec2());
-        obstacle.pieces.iter().any(|piece| {
-            // The shares of the link's length between which it is inside this piece.
-            let depths =
-                edges(piece).map(|(&a, &b)| [from, to].map(|end| (b - a).perp_dot(end - a)));
-            let heights =
-                [[link.from.z - bottom, link.to.z - bottom], [top - link.from.z, top - link.to.z]];
-            let depths = depths.chain(
-                heights
-                    .map(|pair| pair.map(f64::from))
-                    .into_iter()
-                    .filter(|_| self.detail.is_some()),
-            );
-            let [mut enters, mut leaves] = [0.0_f64, 1.0];
-            for [first, last] in depths {
-                match (first > 0.0, last > 0.0) {
-                    (true, true) => {}
-                    (false, true) => enters = enters.max(first / (first - last)),
-                    (true, false) => leaves = leaves.min(first / (first - last)),
-                    (false, false) => return false,
-                }
-            }
-            enters < leaves
-        })
     }
 }

@@ -1,12 +1,14 @@
 //! Cutting polygons along lines, which keeps them convex, and removing pieces.
 
 use glam::DVec2;
+use smallvec::SmallVec;
 
 use super::EPSILON;
 use super::index::{Line, PolygonIndex};
 use super::poly_mesh::{Location, PolyMesh};
 use crate::math::geometry::{bounds, edges, overlap};
 use crate::nav::polygons::{Corner, WALL};
+use crate::nav::{Area, Region};
 
 impl PolyMesh {
     /// Cuts `polygon` in two along `line`. The left part keeps the number, and the right part's
@@ -53,9 +55,7 @@ impl PolyMesh {
         }
         self.polygons.replace(other, &right);
         self.polygons.replace(polygon, &left);
-        self.areas.resize(self.polygons.len() as usize, 0);
-        self.sources.resize(self.polygons.len() as usize, 0);
-        self.members.resize(self.polygons.len() as usize, Default::default());
+        self.fit_lists();
         self.members[other as usize] = self.members[polygon as usize];
         self.areas[other as usize] = self.areas[polygon as usize];
         self.sources[other as usize] = self.sources[polygon as usize];
@@ -67,9 +67,20 @@ impl PolyMesh {
     /// `heights`.
     pub(super) fn cut_inside(&mut self, outline: &[DVec2], heights: [f32; 2]) -> Vec<u32> {
         let (low, high) = bounds(outline.iter().copied());
-        let mut inside = self.index.in_box(low, high);
+        self.cut_among(outline, heights, &mut self.index.in_box(low, high))
+    }
+
+    /// The same, but only for the `candidates`, to which it adds the pieces that it cuts off.
+    fn cut_among(
+        &mut self,
+        outline: &[DVec2],
+        heights: [f32; 2],
+        candidates: &mut Vec<u32>,
+    ) -> Vec<u32> {
+        let (low, high) = bounds(outline.iter().copied());
+        let mut inside = candidates.clone();
         inside.retain(|&polygon| {
-            let points: Vec<DVec2> =
+            let points: SmallVec<[DVec2; 12]> =
                 self.polygons.corners(polygon).iter().map(|at| at.point).collect();
             if points.is_empty() || !overlap(&points, outline, EPSILON) {
                 return false;
@@ -81,10 +92,61 @@ impl PolyMesh {
         inside.retain(|&polygon| {
             edges(outline).all(|(&from, &to)| {
                 let line = Line::from_to(from, to);
-                self.split(polygon, line).is_some() || line.left(self.centre(polygon)) > 0.0
+                let other = self.split(polygon, line);
+                candidates.extend(other);
+                other.is_some() || line.left(self.centre(polygon)) > 0.0
             })
         });
         inside
+    }
+
+    /// The polygons that `region` may reach, and some more.
+    pub(super) fn near_region(&self, region: &Region) -> Vec<u32> {
+        let ((low, high), margin) =
+            (region.bounds(), self.lattice.map_or(0.0, |cells| cells.cell_size));
+        self.index.in_box((low - margin).as_dvec2(), (high + margin).as_dvec2())
+    }
+
+    /// Cuts the `candidates` along `region`, and returns those inside it. A lattice's cell is inside if its middle is.
+    pub(super) fn cut_region(&mut self, region: &Region, mut candidates: Vec<u32>) -> Vec<u32> {
+        candidates.retain(|&polygon| !self.polygons.corners(polygon).is_empty());
+        if let Some(cells) = self.lattice {
+            candidates.retain(|&polygon| {
+                region.contains(cells.centre_at(self.centre(polygon)).as_vec2())
+            });
+            return candidates;
+        }
+        region
+            .pieces
+            .iter()
+            .flat_map(|piece| self.cut_among(piece, region.heights, &mut candidates))
+            .collect()
+    }
+
+    /// Gives `area` to the part of the `candidates` that is in `region`.
+    pub(super) fn paint(&mut self, region: &Region, area: Area, candidates: Vec<u32>) {
+        self.cut_region(region, candidates)
+            .into_iter()
+            .for_each(|polygon| self.set_area(polygon, area));
+    }
+
+    pub(super) fn set_area(&mut self, polygon: u32, area: Area) {
+        self.areas[polygon as usize] = area;
+        // The tiles of its neighbours list its area too.
+        let neighbours: super::PolygonList =
+            self.polygons.corners(polygon).iter().map(|corner| corner.neighbour).collect();
+        neighbours
+            .into_iter()
+            .chain([polygon])
+            .filter(|&other| other != WALL)
+            .for_each(|other| self.polygons.touch(other));
+    }
+
+    /// Gives every polygon an entry in the lists that go with them.
+    pub(super) fn fit_lists(&mut self) {
+        self.areas.resize(self.polygons.len() as usize, 0);
+        self.sources.resize(self.polygons.len() as usize, 0);
+        self.members.resize(self.polygons.len() as usize, Default::default());
     }
 
     /// Removes polygons, so that their neighbours end in walls.
@@ -111,6 +173,7 @@ impl PolyMesh {
 
     /// Cuts the polygons along the lines of a grid that passes through `origin`, and starts their index anew.
     pub(super) fn dice(&mut self, origin: DVec2, side: f64) {
+        self.polygons.forget_spare_numbers();
         let mut polygon = 0;
         while polygon < self.polygons.len() {
             let (low, high) =
@@ -120,7 +183,10 @@ impl PolyMesh {
             let (spans, through) =
                 (last - first, origin + ((first + last + 1.0) / 2.0).floor() * side);
             let along = if spans.x > spans.y { DVec2::Y } else { DVec2::X };
-            if spans.max_element() < 1.0 || self.split(polygon, Line { through, along }).is_none() {
+            if self.polygons.corners(polygon).is_empty()
+                || spans.max_element() < 1.0
+                || self.split(polygon, Line { through, along }).is_none()
+            {
                 polygon += 1;
             }
         }

@@ -1,12 +1,14 @@
 //! The detail mesh, which gives the height of the ground. The public API calls it the relief.
 
 use glam::{DVec2, Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 
 /// Triangles that follow the ground, for each of the original polygons.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DetailMesh {
-    triangles: Vec<[Vec3; 3]>,
-    starts: Vec<u32>,
+    triangles: Vec<Box<[[Vec3; 3]]>>,
+    /// The numbers that are free for reuse.
+    spare: Vec<u32>,
     /// Metres by which the polygons keep back from the level's walls.
     pub erosion: f32,
     /// The least height between two floors, in metres.
@@ -16,21 +18,33 @@ pub struct DetailMesh {
 impl DetailMesh {
     /// Each polygon has at least one triangle.
     pub fn new(by_polygon: &[Vec<[Vec3; 3]>], erosion: f32, headroom: f32) -> Self {
-        let mut starts = vec![0];
-        by_polygon.iter().for_each(|own| starts.push(starts[starts.len() - 1] + own.len() as u32));
-        Self { triangles: by_polygon.concat(), starts, erosion, headroom }
+        let triangles = by_polygon.iter().map(|own| own.as_slice().into()).collect();
+        Self { triangles, spare: Vec::new(), erosion, headroom }
+    }
+
+    /// Adds the triangles of another polygon, and returns their number.
+    pub(super) fn add(&mut self, triangles: &[[Vec3; 3]]) -> u32 {
+        let number = self.spare.pop().unwrap_or(self.triangles.len() as u32);
+        self.triangles.resize(self.triangles.len().max(number as usize + 1), Box::default());
+        self.triangles[number as usize] = triangles.into();
+        number
+    }
+
+    /// Frees the triangles of a polygon of which no piece is left, unless they are gone already.
+    pub(super) fn release(&mut self, polygon: u32) {
+        let old = std::mem::take(&mut self.triangles[polygon as usize]);
+        self.spare.extend((!old.is_empty()).then_some(polygon));
     }
 
     /// The triangles of one polygon.
     #[inline]
     pub fn triangles(&self, polygon: u32) -> &[[Vec3; 3]] {
-        let polygon = polygon as usize;
-        &self.triangles[self.starts[polygon] as usize..self.starts[polygon + 1] as usize]
+        &self.triangles[polygon as usize]
     }
 
     /// The lowest and highest ground.
     pub(super) fn heights(&self) -> (f32, f32) {
-        let heights = self.triangles.as_flattened().iter().map(|point| point.z);
+        let heights = self.triangles.iter().flat_map(|own| own.as_flattened()).map(|point| point.z);
         heights.fold((f32::MAX, f32::MIN), |(low, high), z| (low.min(z), high.max(z)))
     }
 

@@ -4,14 +4,15 @@
 //! way to go round each wall, and is then pulled taut.
 
 use fearless_simd::prelude::*;
+use glam::DVec2;
 
 use super::poly_mesh::{Location, PolyMesh};
 use super::tile_graph::TileGraph;
-use super::tile_nodes::{INTERVALS, Node, NodeKind, TileNodes};
+use super::tile_nodes::{INNER_INTERVALS, INTERVALS, Node, NodeKind, TileNodes};
 use crate::math::lanes::{dispatch, min};
 use crate::math::{InstructionSet, LANES, set_bits};
-use crate::nav::AreaCosts;
 use crate::nav::index::{End, GateCosts, Landmarks, Leg, Metric, PortalTable, Tiles};
+use crate::nav::{AreaCosts, InfluenceCosts};
 
 /// The tiles of a mesh for one width of body and one set of costs.
 #[derive(Clone, Copy)]
@@ -20,7 +21,8 @@ pub(in crate::nav) struct MeshTiles<'a> {
     pub(in crate::nav) width: f32,
     pub(in crate::nav) costs: &'a AreaCosts,
     pub(super) set: InstructionSet,
-    pub(super) landmarks: Option<&'a Landmarks>,
+    pub(super) influence: Option<&'a InfluenceCosts>,
+    pub(super) landmarks: Option<(&'a Landmarks, f32)>,
 }
 
 /// The corners and other nodes that a path passes.
@@ -36,15 +38,59 @@ impl<'a> MeshTiles<'a> {
             self.costs.common_cost(&tile.areas),
             tile.widths.partition_point(|&gap| gap < self.width),
         );
+        if let Some(graph) =
+            self.influence.and_then(|influence| self.influenced(influence, number, class))
+        {
+            return Some((graph, 1.0));
+        }
         let costs = common.is_none().then_some(self.costs);
         let key = costs.map_or(0, |costs| costs.key_of(&tile.areas)).wrapping_add(class as u64);
         let make = || {
             Some(TileGraph::new(
                 self.set,
-                TileNodes::new(self.poly_mesh, number, self.width, costs)?,
+                TileNodes::new(self.poly_mesh, number, self.width, costs, None)?,
             ))
         };
         Some((tile.graphs.get(key, make).as_ref()?, common.unwrap_or(1.0)))
+    }
+
+    /// `None` if `influence` adds nothing to the tile's costs, or the tile is too cluttered to heed it.
+    fn influenced(
+        &self,
+        influence: &'a InfluenceCosts,
+        number: u32,
+        class: usize,
+    ) -> Option<&'a TileGraph> {
+        let (tile, tiling) =
+            (&self.poly_mesh.tiles[number as usize], &self.poly_mesh.layout.tiling);
+        let make = || {
+            let low = tiling.low_corner(number);
+            influence.is_in(low.as_vec2(), (low + tiling.side).as_vec2()).then_some(())?;
+            let nodes = TileNodes::new(
+                self.poly_mesh,
+                number,
+                self.width,
+                Some(self.costs),
+                Some(influence),
+            );
+            Some(TileGraph::new(self.set, nodes?))
+        };
+        let key = self.costs.key_of(&tile.areas) ^ tile.serial.0 ^ (class as u64) << 48;
+        influence.tables(number)?.mesh.get(key, make).as_ref()
+    }
+
+    /// What influence adds to the cost of a line in a tile with this `graph`.
+    #[inline]
+    fn extra_cost(&self, graph: &TileGraph, from: DVec2, to: DVec2) -> f32 {
+        let influence = self.influence.filter(|_| graph.is_influenced);
+        influence.map_or(0.0, |influence| self.poly_mesh.extra_cost(influence, from, to))
+    }
+
+    /// Whether a path may bend at `point` for the sake of influence.
+    pub(super) fn is_near_influence(&self, point: DVec2) -> bool {
+        let reach = self.poly_mesh.layout.tiling.side / INNER_INTERVALS;
+        self.influence
+            .is_some_and(|own| own.is_in((point - reach).as_vec2(), (point + reach).as_vec2()))
     }
 
     /// The face that holds `location`, and the point as the face measures it.
@@ -72,11 +118,14 @@ impl<'a> MeshTiles<'a> {
         end.in_sight.clear();
         end.costs.clear();
         dispatch!(self.set, simd => {
-                                        face.look(simd, eye, #[inline(always)] |first, lanes, costs| {
+            face.look(simd, eye, #[inline(always)] |first, lanes, costs| {
                 end.in_sight.extend(set_bits(lanes.into()).map(|lane| (face.nodes[first + lane], costs[lane])));
             });
             for (node, cost) in end.in_sight.iter_mut().filter(|_| face.cost * factor > self.costs.least()) {
                 *cost = self.early_crossing(graph.nodes[usize::from(*node)], location).map_or(*cost, |early| early.1);
+            }
+            for (node, cost) in end.in_sight.iter_mut().filter(|_| graph.is_influenced) {
+                *cost += self.extra_cost(graph, location.point, graph.nodes[usize::from(*node)].location.point);
             }
             for gate in 0..graph.table.gates.len() {
                 let mut least = GateCosts::NONE.load(simd);
@@ -109,6 +158,7 @@ impl<'a> MeshTiles<'a> {
         let own = &graph.faces[face];
         let straight = if face == other && own.sees(eye, point) {
             eye.distance(point) * own.cost
+                + self.extra_cost(graph, locations[0].point, locations[1].point)
         } else {
             f32::INFINITY
         };
@@ -189,6 +239,10 @@ impl Tiles for MeshTiles<'_> {
     #[inline]
     fn table(&self, tile: u32) -> Option<(&PortalTable, f32)> {
         self.graph(tile).map(|(graph, factor)| (&graph.table, factor))
+    }
+
+    fn prepare(&self, tile: u32) -> i64 {
+        self.graph(tile).map_or(0, |(graph, _)| 100 + 80 * graph.nodes.len() as i64)
     }
 
     fn count(&self) -> usize {

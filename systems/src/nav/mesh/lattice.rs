@@ -3,8 +3,8 @@
 use glam::{DVec2, IVec2, Vec2};
 use rustc_hash::FxHashMap;
 
+use super::NavMesh;
 use super::poly_mesh::PolyMesh;
-use super::{MeshGeometry, NavMesh};
 use crate::nav::Area;
 use crate::nav::polygons::Polygons;
 
@@ -52,43 +52,77 @@ impl Lattice {
         origin: Vec2,
         mut area_of: impl FnMut(IVec2) -> Option<Area>,
     ) -> Option<NavMesh> {
-        let (mut numbers, mut points) = (FxHashMap::default(), Vec::new());
-        let (mut cells, mut areas) = (Vec::new(), Vec::new());
-        for cell in (0..size.y).flat_map(|y| (0..size.x).map(move |x| IVec2::new(x, y))) {
-            let Some(area) = area_of(cell) else { continue };
-            let number = |corner: IVec2| {
-                *numbers.entry(corner).or_insert_with(|| {
-                    points.push(origin.as_dvec2() + corner.as_dvec2() * self.step(cell_size));
-                    points.len() as u32 - 1
-                })
-            };
-            cells.push(self.corners(cell).into_iter().map(number).collect());
-            areas.push(area);
-        }
-        let polygons =
-            Polygons::joined(&points, &cells).ok().filter(|polygons| !polygons.is_empty())?;
-        Some(NavMesh::of_poly_mesh(PolyMesh::new(polygons, areas, None), true))
+        let cells = LatticeCells { shape: self, size, cell_size, origin: origin.as_dvec2() };
+        let open = cells.between(IVec2::ZERO, size).filter_map(|cell| Some((cell, area_of(cell)?)));
+        let (open, areas): (Vec<IVec2>, Vec<Area>) = open.unzip();
+        let mut poly_mesh = PolyMesh::new(cells.polygons(&open)?, areas, None);
+        poly_mesh.lattice = Some(cells);
+        Some(NavMesh::of_poly_mesh(poly_mesh))
+    }
+}
+
+/// Where the cells of a lattice lie.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct LatticeCells {
+    shape: Lattice,
+    size: IVec2,
+    pub(super) cell_size: f32,
+    origin: DVec2,
+}
+
+impl LatticeCells {
+    /// The cells from `low` to `high`, both included, row after row.
+    fn between(&self, low: IVec2, high: IVec2) -> impl Iterator<Item = IVec2> + use<> {
+        let (low, high) = (low.max(IVec2::ZERO), high.min(self.size - 1));
+        (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| IVec2::new(x, y)))
     }
 
-    /// The reverse of [`Self::mesh`]: the area of each cell row after row, or `None` for a wall.
-    pub fn cell_areas(
-        self,
-        mesh: &MeshGeometry<'_>,
-        size: IVec2,
-        cell_size: f32,
-        origin: Vec2,
-    ) -> Vec<Option<Area>> {
-        // The polygons are in the order of their cells.
-        let mut polygons = (0..mesh.polygons.len()).peekable();
-        let area = |cell: IVec2| {
-            let centre = origin.as_dvec2() + self.centre(cell, cell_size);
-            let own = polygons.next_if(|&polygon| {
-                let corners = mesh.polygons.corners(polygon);
-                let sum: DVec2 = corners.iter().map(|corner| corner.point).sum();
-                (sum / corners.len() as f64).distance(centre) < 0.1 * f64::from(cell_size)
-            });
-            own.map(|polygon| mesh.areas[polygon as usize])
+    /// The cells that touch a box, and some more.
+    pub(super) fn near(&self, low: DVec2, high: DVec2) -> impl Iterator<Item = IVec2> + use<> {
+        let steps = if self.shape == Lattice::Hexagons { DVec2::new(2.0, 3.0) } else { DVec2::ONE };
+        let pitch = self.shape.step(self.cell_size) * steps;
+        let [low, high] = [low, high].map(|point| ((point - self.origin) / pitch).as_ivec2());
+        self.between(low.saturating_sub(IVec2::ONE), high)
+    }
+
+    pub(super) fn centre(&self, cell: IVec2) -> DVec2 {
+        self.origin + self.shape.centre(cell, self.cell_size)
+    }
+
+    /// The middle of the cell that holds `point`, which is the nearest middle.
+    pub(super) fn centre_at(&self, point: DVec2) -> DVec2 {
+        let centres = self.near(point, point).map(|cell| self.centre(cell));
+        centres
+            .min_by(|a, b| a.distance_squared(point).total_cmp(&b.distance_squared(point)))
+            .unwrap_or(point)
+    }
+
+    /// A polygon for each of `cells`; `None` if there are none.
+    pub(super) fn polygons(&self, cells: &[IVec2]) -> Option<Polygons> {
+        let (mut numbers, mut points) = (FxHashMap::default(), Vec::new());
+        let mut number = |corner: IVec2| {
+            *numbers.entry(corner).or_insert_with(|| {
+                points.push(self.origin + corner.as_dvec2() * self.shape.step(self.cell_size));
+                points.len() as u32 - 1
+            })
         };
-        (0..size.y).flat_map(|y| (0..size.x).map(move |x| IVec2::new(x, y))).map(area).collect()
+        let rings: Vec<Vec<u32>> = cells
+            .iter()
+            .map(|&cell| self.shape.corners(cell).into_iter().map(&mut number).collect())
+            .collect();
+        Polygons::joined(&points, &rings).ok().filter(|polygons| !polygons.is_empty())
+    }
+}
+
+impl NavMesh {
+    /// The reverse of [`Lattice::mesh`]: the area of each cell row after row, or `None` for a wall. Empty for another mesh.
+    pub(in crate::nav) fn cell_areas(&self) -> Vec<Option<Area>> {
+        let (ground, Some(cells)) = (self.original(), self.original().lattice) else {
+            return Vec::new();
+        };
+        let area = |cell: IVec2| {
+            Some(ground.area(ground.locate(cells.centre(cell).as_vec2().extend(0.0))?.polygon))
+        };
+        cells.between(IVec2::ZERO, cells.size).map(area).collect()
     }
 }

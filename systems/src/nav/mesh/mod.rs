@@ -5,13 +5,16 @@ mod corner_offset;
 mod cut;
 mod dead_ends;
 mod detail_mesh;
+mod edits;
 mod face;
 mod funnel;
 mod gaps;
+mod graft;
 mod index;
 mod indexed;
 mod islands;
 mod lattice;
+mod links;
 mod path;
 mod poly_mesh;
 mod refraction;
@@ -27,18 +30,23 @@ use std::sync::{Arc, OnceLock};
 use glam::{DVec2, Vec2, Vec3};
 
 pub use detail_mesh::DetailMesh;
+pub(super) use edits::MeshHistory;
 pub(super) use indexed::{MeshTiles, NodePath};
 pub use lattice::Lattice;
+pub use links::OffMeshLink;
 pub(super) use path::Straightener;
-pub(super) use poly_mesh::{Cuts, Location, PolyMesh};
+pub(super) use poly_mesh::{Location, PolyMesh};
 pub(super) use search::{Destination, MeshGraph, UniformMeshGraph};
+pub(super) use tile_graph::TileGraph;
 
-use super::index::{Landmarks, MAX_PREPARED_TILES, MIN_LANDMARK_TILES};
+use carve::Overlay;
+
+use super::index::{Landmarks, MAX_PREPARED_TILES, MIN_LANDMARK_TILES, Tiling};
+
 use super::polygons::{Polygons, WALL};
-use super::region_index::RegionIndex;
+
 use super::{Area, PathQuery, Region};
-use crate::math::geometry::{bounds, edges};
-use crate::math::set_bits;
+use crate::math::geometry::edges;
 
 /// Metres within which a point counts as lying on a line.
 const EPSILON: f64 = 1e-6;
@@ -59,59 +67,39 @@ type PolygonList = smallvec::SmallVec<[u32; 32]>;
 /// first needed.
 type PolyMeshes = [OnceLock<Box<PolyMesh>>; 2 * TIER_WIDTHS.len()];
 
-/// A one-way connection between two points of a mesh that does not go over its ground, such as a
-/// jump or a ladder.
-#[derive(Clone, Copy, Debug)]
-pub struct OffMeshLink {
-    /// The start, on the mesh.
-    pub from: Vec3,
-    /// The end, on the mesh.
-    pub to: Vec3,
-    /// The widest body that may take the link, in metres.
-    pub width: f32,
-    /// The area whose cost the link's length is charged at.
-    pub area: Area,
-    /// The caller's id for the link.
-    pub name: u32,
-}
-
 /// A navigation mesh that serves bodies of all sizes.
 ///
-/// It keeps the original polygons and a list of obstacles. Queries run on a `PolyMesh`: a copy that
-/// is cut for a range of body widths and has the obstacles carved out. Each copy is made when it is
-/// first needed.
+/// It keeps the original polygons, and lists of links, patches and obstacles. Queries run on a `PolyMesh`: a copy that
+/// is cut for a range of body widths and has those put in. Each copy is made when it is first needed.
 #[derive(Clone, Debug)]
 pub struct NavMesh {
     original: Arc<PolyMesh>,
     /// The original cut along the borders of tiles, and that subdivided.
     diced: Arc<[OnceLock<PolyMesh>; 2]>,
-    /// Those with their gaps measured. `carved` has them with the obstacles, once there has been one.
+    /// Those with their gaps measured. `carved` has them with links and the overlay, once there has been an edit.
     base: Arc<PolyMeshes>,
     carved: Option<Box<PolyMeshes>>,
     /// A bit for each carved mesh that edits mend. They drop the others.
     kept: u16,
-    obstacles: RegionIndex,
+    pub(super) overlay: Overlay,
     bounds: (Vec3, Vec3),
-    /// Whether the original polygons are the cells of a lattice.
-    is_lattice: bool,
-    /// Present once a painted area has cut the original polygons.
-    painting: Option<Arc<Painting>>,
-}
-
-/// The polygons before any area cut them, and the areas that have been painted since, in order.
-#[derive(Clone, Debug)]
-struct Painting {
-    unpainted: Arc<PolyMesh>,
-    patches: Vec<(Region, Area)>,
+    /// Whether the ground has changed. The original is then diced itself, and landmarks no longer hold.
+    is_reshaped: bool,
+    /// The areas that have been painted, in order, unless the mesh is a lattice or is flat and reshaped.
+    painted: Arc<Vec<(Region, Area)>>,
+    /// The original before those cut it, until it is reshaped.
+    unpainted: Option<Arc<PolyMesh>>,
 }
 
 /// What a [`NavMesh`] was made from. To paint the patches on a new mesh of these polygons gives an equal mesh.
 #[derive(Clone, Copy, Debug)]
 pub struct MeshGeometry<'a> {
-    /// The polygons, without the cuts that patches and obstacles make.
+    /// The polygons, without the cuts that patches and obstacles make. Some may have been removed.
     pub polygons: &'a Polygons,
     /// The area of each polygon.
     pub areas: &'a [Area],
+    /// For each polygon, the number of its triangles in the detail mesh.
+    pub sources: &'a [u32],
     /// The areas that were painted over those, in order.
     pub patches: &'a [(Region, Area)],
     /// The heights, unless the mesh is flat.
@@ -119,7 +107,7 @@ pub struct MeshGeometry<'a> {
 }
 
 impl NavMesh {
-    /// A mesh of at least one polygon, all of area 0. Without a `detail` mesh it is flat.
+    /// A mesh whose polygons are all of area 0. Without a `detail` mesh it is flat.
     pub fn new(polygons: Polygons, detail: Option<DetailMesh>) -> Self {
         let areas = vec![0; polygons.len() as usize];
         Self::with_areas(polygons, areas, detail)
@@ -127,26 +115,30 @@ impl NavMesh {
 
     /// As [`Self::new`], with an area for each polygon.
     pub fn with_areas(polygons: Polygons, areas: Vec<Area>, detail: Option<DetailMesh>) -> Self {
-        Self::of_poly_mesh(PolyMesh::new(polygons, areas, detail), false)
+        Self::of_poly_mesh(PolyMesh::new(polygons, areas, detail))
     }
 
-    fn of_poly_mesh(mut poly_mesh: PolyMesh, is_lattice: bool) -> Self {
+    fn of_poly_mesh(mut poly_mesh: PolyMesh) -> Self {
         poly_mesh.lay_out(poly_mesh.layout.tiling);
-        let corners =
-            (0..poly_mesh.polygons.len()).flat_map(|polygon| poly_mesh.polygons.corners(polygon));
-        let (low, high) = bounds(corners.map(|corner| corner.point));
-        let (bottom, top) = poly_mesh.detail.as_ref().map_or((0.0, 0.0), |detail| detail.heights());
+        let bounds = poly_mesh.bounds();
         Self {
             original: Arc::new(poly_mesh),
             base: Arc::default(),
             diced: Arc::default(),
             carved: None,
             kept: 0,
-            obstacles: RegionIndex::new(low.as_vec2(), high.as_vec2()),
-            bounds: (low.as_vec2().extend(bottom), high.as_vec2().extend(top)),
-            is_lattice,
-            painting: None,
+            overlay: Overlay::new(bounds),
+            bounds,
+            is_reshaped: false,
+            painted: Arc::default(),
+            unpainted: None,
         }
+    }
+
+    /// A new mesh, with bounds that hold a box too. One without polygons needs that.
+    pub fn spanning(mut self, low: Vec3, high: Vec3) -> Self {
+        self.bounds = (self.bounds.0.min(low), self.bounds.1.max(high));
+        Self { overlay: Overlay::new(self.bounds), ..self }
     }
 
     pub(super) fn bounds(&self) -> (Vec3, Vec3) {
@@ -161,15 +153,32 @@ impl NavMesh {
         &self.original.links
     }
 
-    /// Whether paths can go from cell to cell: nothing has cut the cells of a lattice.
-    pub(super) fn has_cells(&self) -> bool {
-        self.is_lattice && self.obstacles.is_empty() && self.original.links.is_empty()
+    /// That of its cells, if it is a lattice.
+    pub(super) fn cell_size(&self) -> Option<f32> {
+        self.original.lattice.map(|cells| cells.cell_size)
     }
 
-    /// The walls, without those of obstacles.
-    pub(super) fn boundary_walls(&self) -> Vec<[Vec2; 2]> {
+    /// Whether it has no links, patches or obstacles.
+    #[inline]
+    fn is_bare(&self) -> bool {
+        self.overlay.obstacles.is_empty()
+            && self.overlay.patches.index.is_empty()
+            && self.links().is_empty()
+    }
+
+    /// Whether paths can go from cell to cell: nothing has cut the cells of a lattice.
+    pub(super) fn has_cells(&self) -> bool {
+        self.original.lattice.is_some() && !self.is_reshaped && self.is_bare()
+    }
+
+    /// The walls, without those of obstacles: all, or at least those in a box.
+    pub(super) fn boundary_walls(&self, within: Option<(Vec2, Vec2)>) -> Vec<[Vec2; 2]> {
         let polygons = &self.original.polygons;
-        let all = (0..polygons.len()).flat_map(|polygon| edges(polygons.corners(polygon)));
+        let listed = match within {
+            Some((low, high)) => self.original.index.in_box(low.as_dvec2(), high.as_dvec2()),
+            None => polygons.present().collect(),
+        };
+        let all = listed.into_iter().flat_map(|polygon| edges(polygons.corners(polygon)));
         let walls = all.filter(|(from, _)| from.neighbour == WALL);
         let walls = walls.map(|(from, to)| [from.point.as_vec2(), to.point.as_vec2()]);
         walls.filter(|[from, to]| from != to).collect()
@@ -191,10 +200,18 @@ impl NavMesh {
     /// The mesh with its obstacles carved out, and no gaps measured.
     #[inline]
     pub(super) fn current(&self) -> &PolyMesh {
-        if self.obstacles.is_empty() { &self.original } else { self.poly_mesh(0.0, false) }
+        let is_original =
+            self.overlay.obstacles.is_empty() && self.overlay.patches.index.is_empty();
+        if is_original { &self.original } else { self.poly_mesh(0.0, false) }
     }
 
-    /// The mesh without its obstacles.
+    /// A mesh that has the present areas, and may lack the ground under obstacles.
+    #[inline]
+    pub(super) fn with_patches(&self) -> &PolyMesh {
+        if self.overlay.patches.index.is_empty() { &self.original } else { self.current() }
+    }
+
+    /// The mesh without its obstacles and patches.
     pub(super) fn original(&self) -> &PolyMesh {
         &self.original
     }
@@ -225,11 +242,25 @@ impl NavMesh {
     fn variant(&self, variant: usize) -> &PolyMesh {
         let Some(carved) = &self.carved else { return self.without_obstacles(variant) };
         carved[variant].get_or_init(|| {
-            let mut poly_mesh = Box::new(self.without_obstacles(variant).clone());
-            self.obstacles.iter().for_each(|obstacle| poly_mesh.carve(obstacle));
-            poly_mesh.survey_changes();
+            let (mut poly_mesh, tiles) = self.with_links(variant);
+            for patch in self.overlay.patches.index.iter() {
+                poly_mesh.paint(&patch.region, patch.area, poly_mesh.near_region(&patch.region));
+            }
+            self.overlay.obstacles.iter().for_each(|obstacle| poly_mesh.carve(obstacle));
+            poly_mesh.survey_changes(&tiles);
             poly_mesh
         })
+    }
+
+    /// A copy of a mesh without the overlay, to which the links are added, and the tiles to survey for those.
+    fn with_links(&self, variant: usize) -> (Box<PolyMesh>, Vec<u32>) {
+        let (mut poly_mesh, none) =
+            (Box::new(self.without_obstacles(variant).clone()), Overlay::new(self.bounds));
+        let links = self.links().iter().zip(0..);
+        let tiles = links
+            .flat_map(|(&link, number)| poly_mesh.set_link(number, link, &none.obstacles))
+            .collect();
+        (poly_mesh, tiles)
     }
 
     #[inline]
@@ -238,6 +269,9 @@ impl NavMesh {
             let mut poly_mesh = Box::new(self.diced(variant).clone());
             (poly_mesh.max_gap_width, poly_mesh.landmarks) =
                 (TIER_WIDTHS[variant % TIER_WIDTHS.len()], Arc::default());
+            (poly_mesh.links, poly_mesh.obstacles_on_links) = Default::default();
+            // Every number stands for a root here, also that of a polygon which is gone.
+            poly_mesh.polygons.forget_spare_numbers();
             if poly_mesh.max_gap_width > 0.0 {
                 poly_mesh.measure_gaps(
                     (0..poly_mesh.polygons.len()).collect(),
@@ -251,8 +285,18 @@ impl NavMesh {
 
     fn diced(&self, variant: usize) -> &PolyMesh {
         let is_subdivided = variant >= TIER_WIDTHS.len();
+        if self.is_reshaped && !is_subdivided {
+            return &self.original;
+        }
         self.diced[usize::from(is_subdivided)].get_or_init(|| {
-            let (mut poly_mesh, tiling) = ((*self.original).clone(), self.original.choose_tiling());
+            let (low, high) =
+                (self.bounds.0.truncate().as_dvec2(), self.bounds.1.truncate().as_dvec2());
+            let tiling = if self.is_reshaped {
+                self.tiling()
+            } else {
+                self.original.choose_tiling((low, high))
+            };
+            let mut poly_mesh = (*self.original).clone();
             let most = SUBDIVISION.0.max(
                 f64::from((self.bounds.1 - self.bounds.0).truncate().max_element()) * SUBDIVISION.1,
             );
@@ -265,140 +309,46 @@ impl NavMesh {
         })
     }
 
+    /// The tiles of the index.
+    pub(super) fn tiling(&self) -> Tiling {
+        self.diced(0).layout.tiling
+    }
+
     /// The tiles as `query` sees them.
     #[inline]
     pub(super) fn tiles<'a>(&'a self, query: &PathQuery<'a>) -> MeshTiles<'a> {
-        let width = self.width(query.radius);
+        let (width, costs) = (self.width(query.radius), query.costs.areas);
         let poly_mesh = self.poly_mesh(width, false);
-        let tiles = MeshTiles {
-            poly_mesh,
-            width,
-            costs: query.costs.areas,
-            set: query.set,
-            landmarks: None,
-        };
+        let tiles =
+            MeshTiles { poly_mesh, width, costs, set: query.set, influence: None, landmarks: None };
         // A point's costs are a lower bound for any body's. Links may make costs differ by direction.
         let make = || {
-            Landmarks::new(&MeshTiles {
-                poly_mesh: self.without_obstacles(Self::tier(width)),
-                width: 0.0,
-                ..tiles
-            })
+            let poly_mesh = self.without_obstacles(Self::tier(width));
+            Landmarks::new(&MeshTiles { poly_mesh, width: 0.0, costs: costs.surveyed(), ..tiles })
         };
-        let key = tiles.costs.key().filter(|_| {
+        let key = costs.key().filter(|_| {
             self.links().is_empty()
+                && !self.is_reshaped
                 && (MIN_LANDMARK_TILES..=MAX_PREPARED_TILES).contains(&poly_mesh.tiles.len())
         });
+        let landmarks = key.and_then(|key| poly_mesh.landmarks.get(key, make).as_ref());
         MeshTiles {
-            landmarks: key.and_then(|key| poly_mesh.landmarks.get(key, make).as_ref()),
+            influence: query.costs.extra_cost,
+            landmarks: landmarks
+                .map(|landmarks| (landmarks, self.overlay.patches.least_share(costs))),
             ..tiles
         }
     }
 
-    fn edit_original(&mut self) -> &mut PolyMesh {
-        (self.diced, self.base) = Default::default();
-        self.carved.iter_mut().for_each(|carved| **carved = PolyMeshes::default());
-        Arc::make_mut(&mut self.original)
-    }
-
     pub(super) fn geometry(&self) -> MeshGeometry<'_> {
-        let (mesh, patches) = match self.painting.as_deref() {
-            Some(Painting { unpainted, patches }) => (unpainted, &patches[..]),
-            None => (&self.original, &[][..]),
-        };
+        let (mesh, patches) =
+            (self.unpainted.as_ref().unwrap_or(&self.original), &self.painted[..]);
         MeshGeometry {
             polygons: &mesh.polygons,
             areas: &mesh.areas,
+            sources: &mesh.sources,
             patches,
             detail: self.detail(),
         }
-    }
-
-    pub(super) fn paint(&mut self, region: &Region, area: Area) {
-        if !self.is_lattice {
-            let first = || Painting { unpainted: Arc::clone(&self.original), patches: Vec::new() };
-            let painting = self.painting.get_or_insert_with(|| Arc::new(first()));
-            Arc::make_mut(painting).patches.push((region.clone(), area));
-        }
-        let (is_lattice, poly_mesh) = (self.is_lattice, self.edit_original());
-        let inside = if is_lattice {
-            let (low, high) = region.bounds();
-            let mut cells = poly_mesh.index.in_box(low.as_dvec2(), high.as_dvec2());
-            cells.retain(|&cell| region.contains(poly_mesh.centre(cell).as_vec2()));
-            cells
-        } else {
-            region
-                .pieces
-                .iter()
-                .flat_map(|piece| poly_mesh.cut_inside(piece, region.heights))
-                .collect()
-        };
-        inside.into_iter().for_each(|polygon| poly_mesh.areas[polygon as usize] = area);
-        // The pieces stay in the parts that they were cut from, and no more is asked of the original.
-        poly_mesh.polygons.take_changed();
-    }
-
-    pub(super) fn add_link(&mut self, link: OffMeshLink) {
-        let original = self.edit_original();
-        Arc::make_mut(&mut original.links).push(link);
-        original.obstacles_on_links.push(0);
-        original.forget_connectivity();
-    }
-
-    /// Has edits mend the cut meshes whose bits are set in `variants`.
-    pub(super) fn keep(&mut self, variants: u16) {
-        self.kept = variants;
-    }
-
-    /// Makes a `change` to each kept mesh, given the mesh that it was cut from. What a mended mesh looks like depends
-    /// on when it was made, so any other, which a mere query may have made, is dropped.
-    fn edit_carved(
-        &mut self,
-        edit_list: impl FnOnce(&mut RegionIndex) -> Option<Arc<Region>>,
-        change: impl Fn(&mut PolyMesh, &Region, &PolyMesh, &RegionIndex),
-    ) {
-        self.carved.get_or_insert_default();
-        let kept = set_bits(self.kept.into());
-        set_bits(self.kept.into()).for_each(|variant| _ = self.variant(variant));
-        let Some(obstacle) = edit_list(&mut self.obstacles) else { return };
-        let mut old = self.carved.take().unwrap_or_default();
-        let carved: Box<PolyMeshes> = Box::default();
-        for (variant, mut poly_mesh) in
-            kept.filter_map(|variant| Some((variant, old[variant].take()?)))
-        {
-            change(&mut poly_mesh, &obstacle, self.diced(variant), &self.obstacles);
-            poly_mesh.survey_changes();
-            _ = carved[variant].set(poly_mesh);
-        }
-        self.carved = Some(carved);
-    }
-
-    pub(super) fn add_obstacle(&mut self, number: u64, obstacle: &Arc<Region>) {
-        let insert = |obstacles: &mut RegionIndex| {
-            obstacles.insert(number, obstacle);
-            Some(Arc::clone(obstacle))
-        };
-        self.edit_carved(insert, |poly_mesh, obstacle, _, _| poly_mesh.carve(obstacle));
-    }
-
-    pub(super) fn remove_obstacle(&mut self, number: u64) {
-        self.edit_carved(|obstacles| obstacles.remove(number), PolyMesh::uncarve);
-    }
-
-    /// The cuts of each kept mesh, with its index.
-    pub(super) fn cuts(&self) -> Vec<(usize, Cuts)> {
-        set_bits(self.kept.into()).map(|variant| (variant, self.variant(variant).cuts())).collect()
-    }
-
-    /// The reverse of [`Self::cuts`]. `None` if they do not fit.
-    pub(super) fn set_cuts(&mut self, cuts: Vec<(usize, Cuts)>) -> Option<()> {
-        for (variant, cuts) in cuts {
-            self.base.get(variant)?;
-            let mut poly_mesh = Box::new(self.without_obstacles(variant).clone());
-            poly_mesh.set_cuts(cuts);
-            self.carved.get_or_insert_default()[variant] = OnceLock::from(poly_mesh);
-            self.kept |= 1 << variant;
-        }
-        Some(())
     }
 }

@@ -111,7 +111,9 @@ impl Straightener {
                     });
                     continue;
                 }
-                NodeKind::Seam if is_taut && !is_last => {
+                NodeKind::Seam
+                    if is_taut && !is_last && !tiles.is_near_influence(location.point) =>
+                {
                     self.vertices.push(PathVertex::end(location));
                     continue;
                 }

@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::dead_ends::DeadEnds;
 use super::index::PolygonIndex;
 use super::islands::Islands;
+use super::lattice::LatticeCells;
 use super::tiles::{Layout, Membership, Tile};
 use super::{DetailMesh, OffMeshLink};
-use crate::math::geometry::{edges, nearest_on_segment};
+use crate::math::geometry::{bounds, edges, nearest_on_segment};
 use crate::nav::Area;
 use crate::nav::index::{LandmarkCache, Tiling};
 use crate::nav::polygons::{Polygons, WALL};
@@ -29,7 +30,7 @@ pub(super) struct Connectivity {
     /// Only A* over polygons needs these, and only flow fields the widths of all gaps and links, narrowest first.
     dead_ends: OnceLock<DeadEnds>,
     widths: OnceLock<Vec<f32>>,
-    /// For each link, its two ends; `None` while an obstacle covers one or lies across it.
+    /// For each link, its two ends; `None` while one has no ground, or an obstacle lies across it.
     pub(super) link_ends: Vec<Option<[Location; 2]>>,
     /// Sorted pairs of a polygon and a link that starts on it.
     pub(super) links_at: Vec<(u32, u32)>,
@@ -44,6 +45,8 @@ pub(in crate::nav) struct PolyMesh {
     pub(super) sources: Vec<u32>,
     pub(super) index: PolygonIndex,
     pub(super) detail: Option<Arc<DetailMesh>>,
+    /// Present if the original polygons are the cells of a lattice.
+    pub(super) lattice: Option<LatticeCells>,
     pub(super) links: Arc<Vec<OffMeshLink>>,
     /// Every gap narrower than this, in metres, is an edge that records its width.
     pub(super) max_gap_width: f64,
@@ -80,11 +83,20 @@ impl PolyMesh {
             sources: (0..polygons.len()).collect(),
             index: PolygonIndex::new(&polygons),
             detail: detail.map(Arc::new),
+            lattice: None,
             links: Arc::default(),
             max_gap_width: 0.0,
             connectivity: OnceLock::new(),
             polygons,
         }
+    }
+
+    /// The low and high corners, which are infinite if there are no polygons.
+    pub(super) fn bounds(&self) -> (Vec3, Vec3) {
+        let corners = self.polygons.present().flat_map(|polygon| self.polygons.corners(polygon));
+        let (low, high) = bounds(corners.map(|corner| corner.point));
+        let (bottom, top) = self.detail.as_ref().map_or((0.0, 0.0), |detail| detail.heights());
+        (low.as_vec2().extend(bottom), high.as_vec2().extend(top))
     }
 
     pub(super) fn cuts(&self) -> Cuts {
@@ -124,7 +136,8 @@ impl PolyMesh {
                 self.locate(place).filter(|&location| (self.height(location) - place.z).abs() < 0.1)
             };
             let ends = |(link, &obstacles): (&OffMeshLink, &i32)| {
-                Some([end(link.from)?, end(link.to)?]).filter(|_| obstacles == 0)
+                (obstacles == 0 && !link.is_removed)
+                    .then(|| Some([end(link.from)?, end(link.to)?]))?
             };
             let link_ends: Vec<_> =
                 self.links.iter().zip(&self.obstacles_on_links).map(ends).collect();

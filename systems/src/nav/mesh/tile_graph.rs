@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use glam::{DVec2, Vec2};
 
 use super::face::Face;
-use super::tile_nodes::{Node, TileNodes};
+use super::tile_nodes::{INNER_INTERVALS, Node, TileNodes};
 use crate::math::lanes::{Words, dispatch, min};
 use crate::math::{InstructionSet, LANES, set_bits};
 use crate::nav::index::{GateCosts, PortalTable};
@@ -26,7 +26,9 @@ pub(super) struct Ways {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct TileGraph {
+pub(in crate::nav) struct TileGraph {
+    /// Whether its costs include influence.
+    pub(super) is_influenced: bool,
     pub(super) table: PortalTable,
     pub(super) middle: DVec2,
     pub(super) nudge: f64,
@@ -117,27 +119,39 @@ impl TileNodes<'_> {
                 sides[0].min(sides[1]) > -slack || sides[0].max(sides[1]) < slack
             })
         };
+        // A line to an inner node need only reach the next few, since others lie beyond.
+        let reach = (2.4 * self.mesh.layout.tiling.side / INNER_INTERVALS) as f32;
+        let is_needed = |ends: [u16; 2], line: Vec2| {
+            ends.iter().all(|&node| {
+                grazes(node, line)
+                    && (usize::from(node) < self.first_inner || line.length() < reach)
+            })
+        };
+        let extra_cost = |ends: [u16; 2]| {
+            let [from, to] = ends.map(|node| self.nodes[usize::from(node)].location.point);
+            self.influence.map_or(0.0, |influence| self.mesh.extra_cost(influence, from, to))
+        };
         dispatch!(set, simd => for face in &self.faces {
-                    let stride = face.nodes.len().div_ceil(LANES);
-                    let mut seen = Vec::with_capacity(stride * face.nodes.len());
-                    for (index, &node) in face.nodes.iter().enumerate() {
-                        let eye = face.point(index);
-                        face.look(simd, eye, #[inline(always)] |first, lanes, costs| {
-                            seen.push(lanes);
-                            // In a sharp nook a node may lie outside its face, so each must see the other.
-                            let earlier = set_bits(lanes.into()).map(|lane| first + lane).take_while(|&other| other < index);
-                            for other in earlier.filter(|&other| seen[other * stride + index / LANES] >> (index % LANES) & 1 == 1) {
-                                let (to, line) = (face.nodes[other], face.point(other) - eye);
-                                if grazes(node, line) && grazes(to, line) {
-                                    // Each edge costs a little more, so that no path stops at the nodes that it merely passes.
-        let cost = costs[other - first] + face.cost * 2.0 * self.nudge as f32;
-        edges[usize::from(node)].push((to, cost));
-        edges[usize::from(to)].push((node, cost));
-                                }
-                            }
-                        });
+            let stride = face.nodes.len().div_ceil(LANES);
+            let mut seen = Vec::with_capacity(stride * face.nodes.len());
+            for (index, &node) in face.nodes.iter().enumerate() {
+                let eye = face.point(index);
+                face.look(simd, eye, #[inline(always)] |first, lanes, costs| {
+                    seen.push(lanes);
+                    // In a sharp nook a node may lie outside its face, so each must see the other.
+                    let earlier = set_bits(lanes.into()).map(|lane| first + lane).take_while(|&other| other < index);
+                    for other in earlier.filter(|&other| seen[other * stride + index / LANES] >> (index % LANES) & 1 == 1) {
+                        let to = face.nodes[other];
+                        if is_needed([node, to], face.point(other) - eye) {
+                            // Each edge costs a little more, so that no path stops at the nodes that it merely passes.
+                            let cost = costs[other - first] + face.cost * 2.0 * self.nudge as f32 + extra_cost([node, to]);
+                            edges[usize::from(node)].push((to, cost));
+                            edges[usize::from(to)].push((node, cost));
+                        }
                     }
                 });
+            }
+        });
         edges
     }
 }
@@ -146,6 +160,7 @@ impl TileGraph {
     pub(super) fn new(set: InstructionSet, tile: TileNodes<'_>) -> Self {
         let mut leaving = tile.lines_of_sight(set);
         let TileNodes {
+            influence,
             middle,
             nudge,
             face_of,
@@ -187,6 +202,7 @@ impl TileGraph {
             edges.shrink_to_fit();
         }
         Self {
+            is_influenced: influence.is_some(),
             table,
             middle,
             nudge,

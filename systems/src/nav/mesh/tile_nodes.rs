@@ -12,7 +12,7 @@ use crate::math::LANES;
 use crate::math::geometry::edges;
 use crate::nav::index::Gate;
 use crate::nav::polygons::{Corner, WALL};
-use crate::nav::{Area, AreaCosts};
+use crate::nav::{Area, AreaCosts, InfluenceCosts};
 
 /// How far a node is moved into its face, as a share of the tile's side.
 const NUDGE: f64 = 5e-6;
@@ -20,6 +20,8 @@ const NUDGE: f64 = 5e-6;
 const INSET: f64 = 50.0;
 /// The intervals between portals along an open side of a tile.
 pub(super) const INTERVALS: f64 = LANES as f64 - 1.0;
+/// Influence can bend a path anywhere, so a tile that has any gets a lattice of nodes with so many intervals a side.
+pub(super) const INNER_INTERVALS: f64 = 8.0;
 /// Nodes are this many times as close where the cost changes, since a path bends there.
 const AREA_REFINEMENT: f64 = 2.0;
 /// They are at most this many times as close anywhere.
@@ -46,7 +48,7 @@ pub(super) struct Slider {
 pub(super) enum NodeKind {
     /// It can bend round a wall or costly ground. The unit vector points away from that.
     Corner(Vec2),
-    /// It passes to another face of the same cost, and so need not bend.
+    /// It passes to another face of the same cost, or a node inside a face. Only influence can bend it there.
     Seam,
     /// It passes to ground of another cost.
     Border(Slider),
@@ -75,9 +77,12 @@ struct Run {
 
 /// The faces and nodes of one tile, for a body of one width and with one set of costs.
 pub(super) struct TileNodes<'a> {
-    mesh: &'a PolyMesh,
+    pub(super) mesh: &'a PolyMesh,
     tile: u32,
     width: f32,
+    pub(super) influence: Option<&'a InfluenceCosts>,
+    /// The first of the nodes inside faces, which come last.
+    pub(super) first_inner: usize,
     /// `None` if every metre costs 1.
     costs: Option<&'a AreaCosts>,
     pub(super) middle: DVec2,
@@ -101,6 +106,14 @@ impl PolyMesh {
     pub(super) fn nudge(&self) -> f64 {
         NUDGE * self.layout.tiling.side
     }
+
+    /// What `influence` adds to the cost of a line, to the precision of the index.
+    #[inline]
+    pub(super) fn extra_cost(&self, influence: &InfluenceCosts, from: DVec2, to: DVec2) -> f32 {
+        influence
+            .along(from.as_vec2(), to.as_vec2(), (self.layout.tiling.side / INTERVALS) as f32)
+            .0
+    }
 }
 
 impl<'a> TileNodes<'a> {
@@ -110,6 +123,7 @@ impl<'a> TileNodes<'a> {
         tile: u32,
         width: f32,
         costs: Option<&'a AreaCosts>,
+        influence: Option<&'a InfluenceCosts>,
     ) -> Option<Self> {
         let (tiling, polygons) = (&mesh.layout.tiling, &mesh.tiles[tile as usize].polygons);
         let mut own = Self {
@@ -117,6 +131,8 @@ impl<'a> TileNodes<'a> {
             tile,
             width,
             costs,
+            influence,
+            first_inner: 0,
             middle: tiling.low_corner(tile) + 0.5 * tiling.side,
             nudge: mesh.nudge(),
             face_of: vec![NO_FACE; polygons.len()],
@@ -135,6 +151,8 @@ impl<'a> TileNodes<'a> {
         own.trace_outlines();
         own.add_passages();
         own.add_links();
+        own.first_inner = own.nodes.len();
+        influence.is_some().then(|| own.add_inner_nodes());
         let is_small = own.nodes.len() <= MAX_NODES
             && own.faces.iter().all(|face| face.nodes.len() <= MAX_ON_FACE);
         is_small.then_some(own)
@@ -406,6 +424,28 @@ impl<'a> TileNodes<'a> {
             let id = border << 36 | (part as u64) << 24 | print;
             self.gates.push(Gate { id, beyond, lanes: u16::MAX >> (LANES - nodes.len()) });
             self.first_portals.push((first + part * LANES) as u16);
+        }
+    }
+
+    fn add_inner_nodes(&mut self) {
+        let (mesh, tiling) = (self.mesh, &self.mesh.layout.tiling);
+        let (spacing, corner) = (tiling.side / INNER_INTERVALS, tiling.low_corner(self.tile));
+        for step in 0..(INNER_INTERVALS * INNER_INTERVALS) as u32 {
+            let cell = DVec2::new(
+                f64::from(step) % INNER_INTERVALS,
+                (f64::from(step) / INNER_INTERVALS).floor(),
+            );
+            let (point, mut floors) = (corner + (cell + 0.5) * spacing, super::PolygonList::new());
+            mesh.index.visit_at(point, |polygon| {
+                let is_inside = mesh.closest_point(polygon, point) == Some(point)
+                    && self.face(polygon) != NO_FACE;
+                floors.extend((is_inside && !floors.contains(&polygon)).then_some(polygon));
+                true
+            });
+            for location in floors.into_iter().map(|polygon| Location { polygon, point }) {
+                let node = self.add_node(location, NodeKind::Seam);
+                self.place(node, location.polygon, mesh.clear_of_edges(location, self.nudge));
+            }
         }
     }
 

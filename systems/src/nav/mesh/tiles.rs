@@ -3,14 +3,15 @@
 use std::sync::{Arc, OnceLock};
 
 use glam::DVec2;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::poly_mesh::PolyMesh;
 use super::sheets::Sheets;
 use super::tile_graph::TileGraph;
-use crate::math::geometry::{bounds, edges};
+use crate::math::geometry::edges;
 use crate::nav::Area;
-use crate::nav::index::Tiling;
+use crate::nav::index::{Serial, Tiling};
 use crate::nav::lazy_map::LazyMap;
 use crate::nav::polygons::WALL;
 
@@ -56,10 +57,17 @@ pub(super) struct Tile {
     pub(super) sheets: OnceLock<Arc<Sheets>>,
     /// By the costs of its areas and the number of its widths that are too narrow.
     pub(super) graphs: Arc<LazyMap<Option<TileGraph>>>,
+    pub(super) serial: Serial,
 }
 
-/// What stays the same through all edits.
-#[derive(Debug)]
+impl Tile {
+    pub(super) fn drop_graphs(&mut self) {
+        (self.graphs, self.serial) = Default::default();
+    }
+}
+
+/// What obstacles and patches leave as it is.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Layout {
     pub(super) tiling: Tiling,
     /// For each tile, the polygons that it had before any split.
@@ -73,12 +81,11 @@ impl PolyMesh {
         self.tiles.len()
     }
 
-    /// Tiles of a size that suits the mesh.
-    pub(super) fn choose_tiling(&self) -> Tiling {
+    /// Tiles of a size that suits the mesh, over a box that holds it.
+    pub(super) fn choose_tiling(&self, (low, high): (DVec2, DVec2)) -> Tiling {
         let all =
             || (0..self.polygons.len()).map(|polygon| (polygon, self.polygons.corners(polygon)));
-        let (low, high) =
-            bounds(all().flat_map(|(_, corners)| corners.iter().map(|corner| corner.point)));
+
         let corners: Vec<DVec2> = all()
             .flat_map(|(polygon, corners)| {
                 let bounds = move |neighbour: u32| {
@@ -98,30 +105,29 @@ impl PolyMesh {
             let mut counts = vec![0_usize; tiling.count()];
             corners.iter().for_each(|&corner| counts[tiling.at(corner) as usize] += 1);
             let company: usize = counts.iter().map(|count| count * count).sum();
-            if company <= MOST_CORNERS * corners.len() || tiling.count() > MOST_TILES {
+            // Ground that is yet to be loaded may be cluttered.
+            let is_small = if corners.is_empty() {
+                side <= USUAL_SIDE
+            } else {
+                company <= MOST_CORNERS * corners.len()
+            };
+            if is_small || tiling.count() > MOST_TILES {
                 return tiling;
             }
             side *= 0.8;
         }
     }
 
-    /// Gives each polygon to the tile that holds its middle. None may have been split.
+    /// Gives each polygon to the tile that holds its middle. None may have been split. The mesh loses its links.
     pub(super) fn lay_out(&mut self, tiling: Tiling) {
-        let [mut roots, mut links] = [(); 2].map(|()| vec![Vec::new(); tiling.count()]);
+        let [mut roots, links] = [(); 2].map(|()| vec![Vec::new(); tiling.count()]);
         self.members = vec![Membership::default(); self.polygons.len() as usize];
-        for polygon in 0..self.polygons.len() {
+        for polygon in self.polygons.present() {
             let tile = tiling.at(self.centre(polygon));
             roots[tile as usize].push(polygon);
             self.members[polygon as usize].tile = tile;
         }
-        for (link, number) in self.links.iter().zip(0..) {
-            for end in [link.from, link.to].map(|end| end.truncate().as_dvec2()) {
-                for tile in tiling.in_box(end - 0.05, end + 0.05) {
-                    let listed: &mut Vec<u32> = &mut links[tile as usize];
-                    listed.extend((listed.last() != Some(&number)).then_some(number));
-                }
-            }
-        }
+        (self.links, self.obstacles_on_links) = Default::default();
         self.layout = Arc::new(Layout { tiling, roots, links });
         self.survey_all();
     }
@@ -133,11 +139,12 @@ impl PolyMesh {
         self.survey((0..self.tiles.len() as u32).collect());
     }
 
-    /// Surveys the tiles whose polygons have changed.
-    pub(super) fn survey_changes(&mut self) {
+    /// Surveys the tiles whose polygons have changed, and some `others`.
+    pub(super) fn survey_changes(&mut self, others: &[u32]) {
         let changed = self.polygons.take_changed();
         let tile_of = |&polygon: &u32| self.members[polygon as usize].tile;
-        let mut tiles: Vec<u32> = changed.iter().map(tile_of).collect();
+        let mut tiles: Vec<u32> =
+            changed.iter().map(tile_of).chain(others.iter().copied()).collect();
         tiles.sort_unstable();
         tiles.dedup();
         self.survey(tiles);
@@ -145,6 +152,12 @@ impl PolyMesh {
 
     fn survey(&mut self, mut tiles: Vec<u32>) {
         self.forget_connectivity();
+        for &tile in &tiles {
+            // A link may have gained or lost the ground at this end.
+            Arc::clone(&self.layout).links[tile as usize]
+                .iter()
+                .for_each(|&link| self.drop_graphs_at_link(link));
+        }
 
         for &tile in &tiles {
             let roots = self.layout.roots[tile as usize].iter();

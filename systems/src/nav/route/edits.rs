@@ -27,8 +27,14 @@ impl Route {
         self.legs_near(agent.place, (low - reach, high + reach), pool).any(|(from, to)| {
             !(terrain.has_ground(to.point)
                 && (to.is_over_link() || terrain.is_clear(from, to.point, 0.9 * agent.radius)))
-                || to.link().is_some_and(|link| !terrain.is_link_open(link))
+                || !terrain.can_take(to)
         })
+    }
+
+    /// The metres of path that are left from `position`; `None` unless the route leads all the way.
+    pub fn metres_left(&self, position: Vec2) -> Option<f32> {
+        let is_whole = matches!(self.extent, Some(PathExtent::Complete | PathExtent::Unsmoothed));
+        is_whole.then(|| position.distance(self.waypoint.point.truncate()) + self.beyond)
     }
 
     /// The legs ahead of `place` that meet a box.

@@ -79,6 +79,8 @@ pub struct Route {
     needs_skip_test: bool,
     /// Whether the agent waits for its turn to look for a better way: a taut one, or one that an edit may have opened.
     pub may_improve: bool,
+    /// Whether the agent stands in a tile that is not loaded, and so waits.
+    pub is_stranded: bool,
     /// The profile of the agent's searches, and its count of teleports.
     pub context: RequestContext,
     /// How far the path leads; `None` without a path.
@@ -121,6 +123,7 @@ impl Route {
             drift: 0.0,
             needs_skip_test: false,
             may_improve: false,
+            is_stranded: false,
             context: RequestContext { profile, relocations: 0 },
             extent: None,
             request: RequestState::None,
@@ -452,6 +455,7 @@ impl Route {
             self.queued,
             self.needs_skip_test,
             self.may_improve,
+            self.is_stranded,
         )
             .hash(hasher);
         [self.approach.x, self.approach.y, self.drift, self.beyond, self.bend]

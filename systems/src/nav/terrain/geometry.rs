@@ -41,8 +41,8 @@ impl Terrain {
                 visit(&rectangle(corners).map(|corner| corner.extend(0.0)), area)
             }),
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
-                let poly_mesh = mesh.original();
-                for polygon in 0..poly_mesh.polygons.len() {
+                let poly_mesh = mesh.with_patches();
+                for polygon in poly_mesh.polygons.present() {
                     let corners = poly_mesh.polygons.corners(polygon).iter();
                     let lifted = corners.map(|corner| {
                         poly_mesh.to_place(Location { polygon, point: corner.point })

@@ -3,7 +3,9 @@
 //! A *place* is a point with a height. Flat maps ignore the height. On a level it picks the
 //! nearest floor, and may be NaN for "any".
 
+mod edits;
 mod geometry;
+mod level_tiles;
 mod places;
 mod queries;
 mod rebuilding;
@@ -15,13 +17,14 @@ use glam::{Vec2, Vec3};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+pub use level_tiles::LevelTiles;
 pub use queries::Hit;
 pub use rebuilding::{EditHistory, Geometry};
 
 use super::airspace::Airspace;
 use super::index::{MAX_PREPARED_TILES, Tiles};
 use super::octree::Octree;
-use super::{Area, Grid, NavMesh, OffMeshLink, PathQuery, Region, WaypointNetwork};
+use super::{Grid, NavMesh, OffMeshLink, PathQuery, Region, Waypoint, WaypointNetwork};
 use crate::spatial::Walls;
 
 /// The kinds of map. `Flat` is a mesh without heights, and `Level` a mesh with floors.
@@ -64,8 +67,9 @@ pub struct Terrain {
     obstacles: BTreeMap<u64, Obstacle>,
     /// The number of each by its name.
     numbers: FxHashMap<u32, u64>,
-    /// Counts the obstacles added and removed, so that a search can tell that the map has changed
-    /// under it.
+    /// How a level is divided into tiles that come and go, if that is known.
+    pub level_tiles: Option<LevelTiles>,
+    /// Counts the edits, so that a search can tell that the map has changed under it.
     pub(super) version: u32,
 }
 
@@ -76,6 +80,7 @@ impl Terrain {
             network: None,
             obstacles: BTreeMap::new(),
             numbers: FxHashMap::default(),
+            level_tiles: None,
             version: 0,
         }
     }
@@ -91,7 +96,7 @@ impl Terrain {
         Self::new(match mesh.detail() {
             Some(_) => MapKind::Level(mesh),
             None => {
-                let walls = Walls::new(&mesh.boundary_walls(), 0.01);
+                let walls = Walls::new(&mesh.boundary_walls(None), 0.01);
                 MapKind::Flat(mesh, walls)
             }
         })
@@ -181,9 +186,19 @@ impl Terrain {
         self.as_mesh().map_or(&[], NavMesh::links)
     }
 
-    /// Whether no obstacle closes the link at this index.
-    pub(super) fn is_link_open(&self, link: u32) -> bool {
+    /// Whether the link at this index is there, has ground at both ends, and has no obstacle across it.
+    pub fn is_link_open(&self, link: u32) -> bool {
         self.as_mesh().is_some_and(|mesh| mesh.current().is_link_open(link))
+    }
+
+    /// Whether the link that leads to `waypoint`, if one does, is still there and open.
+    pub fn can_take(&self, waypoint: Waypoint) -> bool {
+        // Another link may have taken its place in the list.
+        let is_same =
+            |link: &OffMeshLink| link.to.truncate().distance(waypoint.point.truncate()) < 0.05;
+        waypoint.link().is_none_or(|link| {
+            self.links().get(link as usize).is_some_and(is_same) && self.is_link_open(link)
+        })
     }
 
     /// The waypoint graph that paths follow, if there is one.
@@ -196,22 +211,6 @@ impl Terrain {
         self.network = Some(Arc::new(network));
     }
 
-    /// Gives `area` to the ground in `region`. The air has no areas.
-    pub fn paint(&mut self, region: &Region, area: Area) {
-        match &mut self.kind {
-            MapKind::Grid(grid, _) => grid.paint(region, area),
-            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => mesh.paint(region, area),
-            MapKind::Air(_) => {}
-        }
-    }
-
-    /// Adds a one-way off-mesh link. Other maps than meshes ignore it.
-    pub fn add_link(&mut self, link: OffMeshLink) {
-        if let MapKind::Flat(mesh, _) | MapKind::Level(mesh) = &mut self.kind {
-            mesh.add_link(link);
-        }
-    }
-
     /// The names and regions of the obstacles, oldest first.
     pub fn obstacles(&self) -> impl Iterator<Item = (u32, &Arc<Region>)> {
         self.obstacles.values().map(|obstacle| (obstacle.name, &obstacle.region))
@@ -222,78 +221,55 @@ impl Terrain {
         !self.obstacles.is_empty()
     }
 
-    /// Blocks `region` until the obstacle called `name` is removed.
-    pub fn add_obstacle(&mut self, name: u32, region: &Arc<Region>) -> Result<(), &'static str> {
-        let number = self.obstacles.last_key_value().map_or(0, |(last, _)| last + 1);
-        match &mut self.kind {
-            MapKind::Grid(grid, _) => grid.add_obstacle(number, region),
-            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => mesh.add_obstacle(number, region),
-            MapKind::Air(air) => air.add_obstacles(std::iter::once(&**region), false)?,
+    /// The number of the index's tiles.
+    pub fn tile_count(&self) -> usize {
+        match &self.kind {
+            MapKind::Grid(grid, _) => grid.tiling().count(),
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => mesh.tiling().count(),
+            MapKind::Air(_) => 0,
         }
-        let walls = match &mut self.kind {
-            MapKind::Grid(_, walls) | MapKind::Flat(_, walls) => {
-                region.outline.iter().map(|&ends| walls.add(ends)).collect()
-            }
-            MapKind::Level(_) | MapKind::Air(_) => Vec::new(),
-        };
-        self.obstacles.insert(number, Obstacle { name, region: region.clone(), walls });
-        self.numbers.insert(name, number);
-        self.version = self.version.wrapping_add(1);
-        Ok(())
     }
 
-    /// Removes the obstacle called `name`, if there is one.
-    pub fn remove_obstacle(&mut self, name: u32) -> Result<(), &'static str> {
-        let Some(&at) = self.numbers.get(&name) else {
-            return Ok(());
-        };
-        match &mut self.kind {
-            MapKind::Grid(grid, _) => grid.remove_obstacle(at),
-            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => mesh.remove_obstacle(at),
-            MapKind::Air(air) => {
-                let others = self.obstacles.values().filter(|obstacle| obstacle.name != name);
-                air.add_obstacles(others.map(|obstacle| &*obstacle.region), true)?;
+    /// The tiles of the index whose tables depend on the ground in a box.
+    pub fn tiles_in(&self, (low, high): (Vec2, Vec2)) -> Vec<u32> {
+        match &self.kind {
+            MapKind::Grid(grid, _) => grid.tiles_in((low, high)).collect(),
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
+                mesh.tiling().in_box(low.as_dvec2(), high.as_dvec2()).collect()
             }
+            MapKind::Air(_) => Vec::new(),
         }
-        self.numbers.remove(&name);
-        let Some(Obstacle { region, walls: wall_ids, .. }) = self.obstacles.remove(&at) else {
-            return Ok(());
-        };
-        if let MapKind::Grid(_, walls) | MapKind::Flat(_, walls) = &mut self.kind {
-            wall_ids
-                .into_iter()
-                .zip(&region.outline)
-                .for_each(|(number, &ends)| walls.remove(number, ends));
+    }
+
+    /// Makes the table of a `tile` for queries like `query`, and returns what work that takes if it has not been made.
+    pub fn prepare_tile(&self, query: &PathQuery<'_>, tile: u32) -> i64 {
+        match &self.kind {
+            _ if self.network.is_some() || !query.suits_index(self) => 0,
+            MapKind::Grid(grid, _) => grid.tiles(query).prepare(tile),
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => mesh.tiles(query).prepare(tile),
+            MapKind::Air(_) => 0,
         }
-        self.version = self.version.wrapping_add(1);
-        Ok(())
     }
 
     /// Builds now the data that the first query like `query` would otherwise wait for.
-    /// `with_extra_cost` says whether such queries will have an extra cost.
-    pub fn prepare(&self, query: &PathQuery<'_>, with_extra_cost: bool) -> Prepared {
-        let is_indexed = self.network.is_none() && !with_extra_cost && query.suits_index(self);
+    pub fn prepare(&self, query: &PathQuery<'_>) -> Prepared {
+        let is_indexed = self.network.is_none() && query.suits_index(self);
         let prepare_tiles = |tiles: &dyn Tiles| {
-            if is_indexed
-                && query.costs.areas.key().is_some()
-                && tiles.count() <= MAX_PREPARED_TILES
-            {
+            if query.costs.areas.key().is_some() && tiles.count() <= MAX_PREPARED_TILES {
                 (0..tiles.count() as u32).for_each(|tile| _ = tiles.table(tile));
             }
         };
         match &self.kind {
             MapKind::Grid(grid, _) => {
                 grid.graph(query.radius).islands();
-                if self.network.is_none() && !with_extra_cost {
+                if self.network.is_none() {
                     grid.hierarchy_for(query);
                 }
                 is_indexed.then(|| prepare_tiles(&grid.tiles(query)));
             }
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
-                let (width, is_subdivided) = (
-                    mesh.width(query.radius),
-                    !is_indexed && (with_extra_cost || !query.costs.is_uniform()),
-                );
+                let (width, is_subdivided) =
+                    (mesh.width(query.radius), !is_indexed && !query.costs.is_uniform());
                 mesh.poly_mesh(width, is_subdivided).width_class(0.0);
                 is_indexed.then(|| prepare_tiles(&mesh.tiles(query)));
                 let variants = [(0.0, false), (width, false), (width, is_subdivided)];

@@ -43,6 +43,20 @@ impl Terrain {
         }
     }
 
+    /// On a mesh, `place` with the height of its floor, whatever obstacle stands there.
+    pub fn bare_ground(&self, place: Vec3) -> Option<Vec3> {
+        let ground = self.as_mesh()?.original();
+        Some(ground.to_place(ground.locate(place)?))
+            .filter(|own| self.is_same_floor(own.z, place.z))
+    }
+
+    /// Whether the map is a mesh with an obstacle whose box is within `reach` of `point` along both axes.
+    pub fn has_obstacle_near(&self, point: Vec2, reach: f32) -> bool {
+        self.as_mesh().is_some_and(|mesh| {
+            mesh.overlay.obstacles.in_box(point - reach, point + reach).next().is_some()
+        })
+    }
+
     /// Whether the ground that a body was on at `place` is still there.
     pub fn has_ground(&self, place: Vec3) -> bool {
         self.snap_to_ground(place).is_some_and(|ground| self.is_same_floor(ground.z, place.z))
@@ -60,9 +74,9 @@ impl Terrain {
         match &self.kind {
             MapKind::Grid(grid, _) => grid.area_at(place.truncate()),
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => mesh
-                .original()
+                .with_patches()
                 .locate(place)
-                .map_or(0, |location| mesh.original().area(location.polygon)),
+                .map_or(0, |location| mesh.with_patches().area(location.polygon)),
             MapKind::Air(_) => 0,
         }
     }
@@ -224,7 +238,7 @@ impl Terrain {
         let (ground, work) = match &self.kind {
             MapKind::Grid(grid, _) => grid.line_cost(start, end, costs),
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
-                let (poly_mesh, mut mean, mut work) = (mesh.original(), 0.0, 10);
+                let (poly_mesh, mut mean, mut work) = (mesh.with_patches(), 0.0, 10);
                 let mut add = |polygon, share: f64| {
                     (mean, work) = (
                         mean + share as f32 * costs.crossing_cost(poly_mesh.area(polygon)),

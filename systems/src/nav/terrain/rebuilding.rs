@@ -3,12 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::{MapKind, Terrain};
-use crate::nav::mesh::Cuts;
+use crate::nav::grid::GridHistory;
+use crate::nav::mesh::MeshHistory;
 use crate::nav::octree::Octree;
-use crate::nav::{Area, MeshGeometry};
+use crate::nav::{Area, MeshGeometry, NavMesh};
 use crate::spatial::{BitGrid, Walls};
 
-/// What a terrain was made from, apart from its links, waypoints and obstacles.
+/// What a terrain was made from, apart from its links, waypoints, patches and obstacles.
 #[derive(Clone, Copy, Debug)]
 pub enum Geometry<'a> {
     /// A grid of squares.
@@ -24,14 +25,14 @@ pub enum Geometry<'a> {
     Air(&'a Octree),
 }
 
-/// How a terrain differs from one that has only ever had its present obstacles.
+/// How a terrain differs from one that is made anew with its present ground, and is given only its present obstacles.
 #[derive(Serialize, Deserialize)]
 pub struct EditHistory {
     version: u32,
-    /// On a flat map that has lost an obstacle: the walls, whose order has changed, and the ids of each obstacle's.
+    /// The rest is there only after some other edit. On a flat map: the walls, whose order has changed, and the ids of each obstacle's.
     walls: Option<(Walls, Vec<Vec<u32>>)>,
-    /// On a mesh that has lost one.
-    cuts: Vec<(usize, Cuts)>,
+    grid: Option<GridHistory>,
+    mesh: Option<MeshHistory>,
 }
 
 impl Terrain {
@@ -56,19 +57,34 @@ impl Terrain {
 
     /// A copy of its history.
     pub fn edit_history(&self) -> EditHistory {
-        let has_lost_any = self.version as usize != self.obstacles.len();
+        let is_edited = self.version as usize != self.obstacles.len();
         let ids = || self.obstacles.values().map(|obstacle| obstacle.walls.clone()).collect();
-        let walls = self.walls().filter(|_| has_lost_any).map(|walls| (walls.clone(), ids()));
-        let cuts =
-            self.as_mesh().filter(|_| has_lost_any).map(|mesh| mesh.cuts()).unwrap_or_default();
-        EditHistory { version: self.version, walls, cuts }
+        let walls = self.walls().filter(|_| is_edited).map(|walls| (walls.clone(), ids()));
+        let (grid, mesh) = match &self.kind {
+            MapKind::Grid(grid, _) if is_edited => (Some(grid.history()), None),
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) if is_edited => {
+                (None, Some(mesh.history()))
+            }
+            _ => (None, None),
+        };
+        EditHistory { version: self.version, walls, grid, mesh }
+    }
+
+    /// The area of each cell of a grid of hexagons or triangles, row after row, or `None` for a wall.
+    pub fn lattice_areas(&self) -> Vec<Option<Area>> {
+        self.as_mesh().map(NavMesh::cell_areas).unwrap_or_default()
     }
 
     /// Takes on the history of a terrain with the same geometry and obstacles. `None` if it does not fit.
     pub fn set_edit_history(&mut self, history: EditHistory) -> Option<()> {
         self.version = history.version;
-        if let MapKind::Flat(mesh, _) | MapKind::Level(mesh) = &mut self.kind {
-            mesh.set_cuts(history.cuts)?;
+        match (&mut self.kind, history.grid, history.mesh) {
+            (MapKind::Grid(grid, _), Some(own), None) => grid.set_history(own),
+            (MapKind::Flat(mesh, _) | MapKind::Level(mesh), None, Some(own)) => {
+                mesh.set_history(own)?
+            }
+            (_, None, None) => {}
+            _ => return None,
         }
         let Some((walls, ids)) = history.walls else { return Some(()) };
         let (MapKind::Grid(_, own) | MapKind::Flat(_, own)) = &mut self.kind else { return None };

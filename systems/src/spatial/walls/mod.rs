@@ -2,6 +2,8 @@
 //!
 //! Avoidance, sight and path smoothing know a flat map only through this type.
 
+mod edits;
+
 use glam::{DVec2, IVec2, Vec2};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -26,6 +28,8 @@ const MAX_IN_WIDE_CELL: usize = 32;
 pub struct Walls {
     /// Start x and y, then the x and y from start to end.
     segments: Vec<[f32; 4]>,
+    /// For each, whether it bounds the ground, and not an obstacle.
+    is_of_ground: Vec<bool>,
     origin: Vec2,
     size: IVec2,
     cells_per_metre: f32,
@@ -41,6 +45,8 @@ pub struct Walls {
     free_ids: Vec<u32>,
     /// If the cells are wide, the cell size to go back to when one fills up.
     narrow_cell_size: Option<f32>,
+    /// The side of the squares within which walls are renewed, in metres.
+    renewal_side: f32,
 }
 
 /// Four segments, one per lane. Unused lanes repeat the last.
@@ -77,16 +83,28 @@ impl WallSubset {
 impl Walls {
     /// The outline of the open cells of a grid, with straight runs joined.
     pub fn around_grid(grid: &BitGrid, cell_size: f32, origin: Vec2) -> Self {
-        let mut segments = Vec::new();
+        let outline = Self::grid_outline(grid, [IVec2::ZERO, grid.size()], cell_size, origin);
+        Self::new(&outline, 2.0 * cell_size)
+    }
+
+    /// The part of that outline between two corners of cells.
+    pub fn grid_outline(
+        grid: &BitGrid,
+        [low, high]: [IVec2; 2],
+        cell_size: f32,
+        origin: Vec2,
+    ) -> Vec<[Vec2; 2]> {
+        let ([low, high], mut segments) =
+            ([low, high].map(|end| end.clamp(IVec2::ZERO, grid.size())), Vec::new());
         for (along, across) in [(IVec2::X, IVec2::Y), (IVec2::Y, IVec2::X)] {
-            for line in 0..=grid.size().dot(across) {
+            for line in low.dot(across)..=high.dot(across) {
                 let corner = |step: i32| across * line + along * step;
                 // Which side of the edge is open: 0 for both or neither.
                 let side =
                     |at: IVec2| i8::from(grid.is_open(at)) - i8::from(grid.is_open(at - across));
                 let (mut start, mut run_side) = (0, 0);
-                for step in 0..=grid.size().dot(along) {
-                    let here = side(corner(step));
+                for step in low.dot(along)..=high.dot(along) {
+                    let here = if step < high.dot(along) { side(corner(step)) } else { 0 };
                     if here != run_side {
                         if run_side != 0 {
                             segments.push(
@@ -98,7 +116,7 @@ impl Walls {
                 }
             }
         }
-        Self::new(&segments, 2.0 * cell_size)
+        segments
     }
 
     /// Indexes `segments`, none of zero length, in cells at least `cell_size` wide.
@@ -112,6 +130,7 @@ impl Walls {
         let cell_size = cell_size.max((extent.element_product() / MAX_CELLS).sqrt());
         let mut walls = Self {
             segments: segments.iter().map(|&ends| to_stored_form(ends)).collect(),
+            is_of_ground: vec![true; segments.len()],
             origin,
             size: IVec2::ONE,
             cells_per_metre: 0.0,
@@ -121,6 +140,7 @@ impl Walls {
             garbage: 0,
             free_ids: Vec::new(),
             narrow_cell_size: Some(cell_size),
+            renewal_side: 8.0 * cell_size,
         };
         let with_ids = || segments.iter().copied().zip(0..);
         if area_per_wall >= WIDE_CELL_FACTOR * cell_size * cell_size {
@@ -190,52 +210,6 @@ impl Walls {
         if self.lists[start] == 0 {
             self.lists.pop();
             self.list_starts[cell] = 0;
-        }
-    }
-
-    /// Adds a segment, and returns its id.
-    pub fn add(&mut self, ends: [Vec2; 2]) -> u32 {
-        let id = self.free_ids.pop().unwrap_or(self.segments.len() as u32);
-        self.segments.resize(self.segments.len().max(id as usize + 1), [0.0; 4]);
-        self.segments[id as usize] = to_stored_form(ends);
-        self.edit_lists(ends, |members| members.push(id));
-        let is_full = |cell| self.list(cell).len() > MAX_IN_WIDE_CELL;
-        if let Some(cell_size) =
-            self.narrow_cell_size.filter(|_| self.cells_listing(ends).any(is_full))
-        {
-            let segments: Vec<_> = self.segments_with_ids().collect();
-            self.rebuild_cells(
-                segments.into_iter(),
-                self.size.as_vec2() / self.cells_per_metre,
-                cell_size,
-            );
-            self.narrow_cell_size = None;
-        }
-        id
-    }
-
-    /// Removes the segment to which [`Self::add`] gave `id`. `ends` must be as they were given to it.
-    pub fn remove(&mut self, id: u32, ends: [Vec2; 2]) {
-        // After a rebuild its cells were found from the stored form, whose end may be rounded differently.
-        for ends in [ends, self.ends(id)] {
-            self.edit_lists(ends, |members| members.retain(|&member| member != id));
-        }
-        self.free_ids.push(id);
-    }
-
-    fn edit_lists(&mut self, ends: [Vec2; 2], change: impl Fn(&mut Vec<u32>)) {
-        for cell in self.cells_listing(ends).collect::<Vec<_>>() {
-            let mut members = self.list(cell).to_vec();
-            change(&mut members);
-            self.set_list(cell, members.into_iter());
-        }
-        if self.garbage > self.lists.len() / 2 + self.list_starts.len() / 8 {
-            let old = std::mem::replace(&mut self.lists, vec![0]);
-            for start in self.list_starts.iter_mut().filter(|start| **start != 0) {
-                let from = std::mem::replace(start, self.lists.len() as u32) as usize;
-                self.lists.extend_from_slice(&old[from..=from + old[from] as usize]);
-            }
-            self.garbage = 0;
         }
     }
 

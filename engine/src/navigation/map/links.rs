@@ -1,0 +1,132 @@
+//! Adding links to a map, and finding the ground at their ends.
+
+use throng_systems::math::{Vec2, Vec3};
+use throng_systems::nav::OffMeshLink;
+
+use super::Map;
+use crate::core::limits::RADIUS;
+use crate::{Error, ErrorKind, Link, LinkId, Place, Result};
+
+/// Metres by which a link's end may miss the mesh, which keeps back from a level's ledges.
+const LINK_REACH: f32 = 1.0;
+/// Ground that changes within so many metres of a link's end may move it, or give it more room.
+const ANCHOR_RANGE: f32 = 3.0;
+
+impl Map {
+    /// The map with one more link. Links are numbered from 0 in the order in which they are added.
+    /// Any map but an airspace or a grid of squares can have them.
+    pub fn with_link(mut self, link: Link) -> Result<Self> {
+        self.add_link(&link).map(|_| self)
+    }
+
+    /// Returns the link's id and its ends.
+    pub(crate) fn add_link(&mut self, link: &Link) -> Result<(LinkId, [Vec3; 2])> {
+        let (ends, most_width) = self.check_link(link)?;
+        let name = self
+            .terrain()
+            .links()
+            .iter()
+            .map(|link| link.name.saturating_add(1))
+            .max()
+            .unwrap_or(0);
+        if name == u32::MAX {
+            return Err(Error::invalid("the links' ids are used up"));
+        }
+        let (area, width) =
+            (self.area_index(link.area.clone())?, self.link_width(ends, most_width));
+        for [from, to] in
+            [ends, [ends[1], ends[0]]].into_iter().take(if link.one_way { 1 } else { 2 })
+        {
+            let links = self.terrain().links();
+            let index = links.iter().position(|link| link.is_removed).unwrap_or(links.len());
+            let link = OffMeshLink { from, to, width, most_width, area, name, is_removed: false };
+            self.terrain_mut().set_link(index as u32, link);
+        }
+        Ok((LinkId(name), ends))
+    }
+
+    /// The link's ends on the ground, and the width of the widest body that it is meant for.
+    pub(crate) fn check_link(&self, link: &Link) -> Result<([Vec3; 2], f32)> {
+        if !self.terrain().is_mesh() || self.terrain().network().is_some() {
+            return Err(Error::invalid(
+                "links need a navigation mesh, and do not go with square grids, airspaces or waypoints",
+            ));
+        }
+        let radius =
+            link.widest_radius.map(|radius| RADIUS.check("widest_radius", radius)).transpose()?;
+        let most_width =
+            radius.map_or(f32::INFINITY, |radius| 2.0 * self.terrain().clearance(radius));
+        Ok(([self.link_end(link.ends[0])?, self.link_end(link.ends[1])?], most_width))
+    }
+
+    /// Returns the link's ends.
+    pub(crate) fn remove_link(&mut self, id: LinkId) -> Result<[Vec3; 2]> {
+        let own = self.links_where(|link| link.name == id.0);
+        own.iter().for_each(|&(link, index)| {
+            self.terrain_mut().set_link(index, OffMeshLink { is_removed: true, ..link })
+        });
+        let gone = || Error::new(ErrorKind::StaleId, format!("link {} does not exist", id.0));
+        own.first().map(|(link, _)| [link.from, link.to]).ok_or_else(gone)
+    }
+
+    /// Puts the ends of links that are in or near a box on the ground as it is now. Returns those links' ends.
+    pub(crate) fn anchor_links(&mut self, (low, high): (Vec2, Vec2)) -> Vec<[Vec3; 2]> {
+        let is_near =
+            |end: Vec3| end.truncate().distance(end.truncate().clamp(low, high)) < ANCHOR_RANGE;
+        let near = self.links_where(|link| is_near(link.from) || is_near(link.to));
+        let anchor = |(link, index): (OffMeshLink, u32)| {
+            // An obstacle by an end may go again, and must not move or narrow the link for good.
+            let is_hemmed =
+                |end: Vec3| self.terrain().has_obstacle_near(end.truncate(), ANCHOR_RANGE);
+            let [from, to] = [link.from, link.to].map(|end| {
+                if is_hemmed(end) {
+                    self.terrain().bare_ground(end)
+                } else {
+                    self.link_end(Place::xyz(end)).ok()
+                }
+                .unwrap_or(end)
+            });
+            let room = |end: Vec3| {
+                if is_hemmed(end) { f32::INFINITY } else { self.terrain().width_at(end) }
+            };
+            let anchored = OffMeshLink {
+                from,
+                to,
+                width: room(from).min(room(to)).min(link.most_width),
+                ..link
+            };
+            (anchored != link).then(|| self.terrain_mut().set_link(index, anchored));
+            [from, to]
+        };
+        near.into_iter().map(anchor).collect()
+    }
+
+    fn links_where(&self, is_meant: impl Fn(&OffMeshLink) -> bool) -> Vec<(OffMeshLink, u32)> {
+        let all = self.terrain().links().iter().copied().zip(0..);
+        all.filter(|(link, _)| !link.is_removed && is_meant(link)).collect()
+    }
+
+    fn link_width(&self, ends: [Vec3; 2], most: f32) -> f32 {
+        ends.map(|end| self.terrain().width_at(end)).into_iter().fold(most, f32::min)
+    }
+
+    fn link_end(&self, end: Place) -> Result<Vec3> {
+        let wanted = end.checked("an end of the link")?;
+        if self.terrain().is_unloaded(wanted.truncate()) {
+            let no_height =
+                || Error::invalid("a link's end in a tile that is not loaded needs a height");
+            return end.height().map(|_| wanted).ok_or_else(no_height);
+        }
+        let is_near = |spot: &Vec3| {
+            spot.truncate().distance(wanted.truncate()) <= LINK_REACH
+                && (wanted.z.is_nan() || self.terrain().is_same_floor(spot.z, wanted.z))
+        };
+        self.terrain().nearest(wanted, 0.05, None).0.filter(is_near).ok_or_else(|| {
+            let height = end.height().map_or(String::new(), |z| format!(", {z}"));
+            Error::invalid(format!(
+                "the link's end ({}, {}{height}) is not within {LINK_REACH} m of walkable ground",
+                wanted.x, wanted.y
+            ))
+        })
+    }
+}

@@ -1,0 +1,183 @@
+//! Influence as a cost, in a form that the tile index can use.
+//!
+//! Layers change in every step, and tables would never last. So paths are priced by a copy of each layer, in which a
+//! block of cells is renewed only when it has changed enough to matter. Each tile that the copy gives any cost has
+//! tables of its own, which are dropped with the block.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use glam::{IVec2, Vec2};
+use serde::{Deserialize, Serialize};
+
+use super::Terrain;
+use super::grid::PricedTile;
+use super::lazy_map::LazyMap;
+use super::mesh::TileGraph;
+use crate::math::{floored, max};
+use crate::sense::InfluenceSampler;
+
+/// The cells along the side of a block.
+const BLOCK: usize = 8;
+/// A block is renewed when the cost of a metre has changed by this share in any of its cells.
+const TOLERANCE: f32 = 0.05;
+/// An extra cost below this share of the cheapest ground's counts as none, since a layer that spreads is nowhere quite 0.
+const NEGLIGIBLE: f32 = 0.005;
+
+/// One layer times its weight.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Raster {
+    origin: Vec2,
+    cells_per_metre: f32,
+    size: IVec2,
+    /// Row after row.
+    costs: Arc<Vec<f32>>,
+}
+
+/// The tables of one tile, by the serial number of the tile's survey and the size of body. `None` where influence adds nothing.
+#[derive(Debug, Default)]
+pub(super) struct Tables {
+    pub(super) grid: LazyMap<Option<PricedTile>>,
+    pub(super) mesh: LazyMap<Option<TileGraph>>,
+}
+
+/// What influence adds to the cost of a metre for one routing.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct InfluenceCosts {
+    rasters: Vec<Raster>,
+    /// Counts the renewals that changed something.
+    pub(super) version: u32,
+    /// By tile; empty until the first renewal.
+    #[serde(skip)]
+    tables: Vec<Arc<Tables>>,
+}
+
+impl Hash for InfluenceCosts {
+    /// The rest follows from the layers.
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.version.hash(hasher);
+    }
+}
+
+impl Raster {
+    #[inline]
+    fn cell_at(&self, point: Vec2) -> IVec2 {
+        floored((point - self.origin) * self.cells_per_metre)
+    }
+
+    /// Takes the blocks of `layer` that have changed, and calls `changed` with the corners of each.
+    fn renew(
+        &mut self,
+        (layer, weight): (&InfluenceSampler<'_>, f32),
+        least: f32,
+        mut changed: impl FnMut((Vec2, Vec2)),
+    ) {
+        let [columns, rows] = self.size.to_array().map(|count| count as usize);
+        // A layer that is a difference can be negative, but searches assume that no ground costs less than its area does.
+        let cost =
+            |value: f32| if value * weight > NEGLIGIBLE * least { value * weight } else { 0.0 };
+        let mut excess = vec![0.0; columns];
+        for top in (0..rows).step_by(BLOCK) {
+            let band = top..rows.min(top + BLOCK);
+            excess.fill(0.0);
+            for row in band.clone() {
+                let old = &self.costs[row * columns..][..columns];
+                for ((excess, &old), &value) in excess.iter_mut().zip(old).zip(layer.row(row)) {
+                    *excess = max(*excess, (cost(value) - old).abs() - TOLERANCE * (least + old));
+                }
+            }
+            for (left, part) in (0..).step_by(BLOCK).zip(excess.chunks(BLOCK)) {
+                if part.iter().any(|&excess| excess > 0.0) {
+                    for row in band.clone() {
+                        let own = &mut Arc::make_mut(&mut self.costs)[row * columns + left..]
+                            [..part.len()];
+                        own.iter_mut()
+                            .zip(&layer.row(row)[left..])
+                            .for_each(|(own, &value)| *own = cost(value));
+                    }
+                    let corner = |x: usize, y: usize| {
+                        self.origin + Vec2::new(x as f32, y as f32) / self.cells_per_metre
+                    };
+                    changed((corner(left, top), corner(left + part.len(), band.end)));
+                }
+            }
+        }
+    }
+}
+
+impl InfluenceCosts {
+    /// Brings the copy up to date with `layers`, each of which has its weight. `least` is the cost of the cheapest
+    /// ground. Returns the tiles whose costs have changed, some more than once.
+    pub fn renew<'a>(
+        &mut self,
+        terrain: &Terrain,
+        layers: impl Iterator<Item = (InfluenceSampler<'a>, f32)>,
+        least: f32,
+    ) -> Vec<u32> {
+        let mut tiles = Vec::new();
+        for (index, (layer, weight)) in layers.enumerate() {
+            let (origin, cells_per_metre, size) = layer.frame();
+            if index == self.rasters.len() {
+                let costs = Arc::new(vec![0.0; size.element_product() as usize]);
+                self.rasters.push(Raster { origin, cells_per_metre, size, costs });
+            }
+            self.rasters[index]
+                .renew((&layer, weight), least, |block| tiles.extend(terrain.tiles_in(block)));
+        }
+        self.version = self.version.wrapping_add(u32::from(!tiles.is_empty()));
+        self.drop_tables(terrain, tiles.iter().copied());
+        tiles
+    }
+
+    /// Whether it has never been renewed.
+    pub fn is_new(&self) -> bool {
+        self.rasters.is_empty()
+    }
+
+    /// Frees the tables of `tiles`. A copy that was loaded needs one call before it serves a search.
+    pub fn drop_tables(&mut self, terrain: &Terrain, tiles: impl Iterator<Item = u32>) {
+        self.tables.resize_with(terrain.tile_count(), Arc::default);
+        tiles.for_each(|tile| self.tables[tile as usize] = Arc::default());
+    }
+
+    #[inline]
+    pub(super) fn tables(&self, tile: u32) -> Option<&Tables> {
+        self.tables.get(tile as usize).map(Arc::as_ref)
+    }
+
+    /// The extra cost of a metre at `point`.
+    #[inline]
+    pub fn at(&self, point: Vec2) -> f32 {
+        let of = |raster: &Raster| {
+            let cell = raster.cell_at(point);
+            let is_inside = cell.cmpge(IVec2::ZERO).all() && cell.cmplt(raster.size).all();
+            if is_inside { raster.costs[(cell.y * raster.size.x + cell.x) as usize] } else { 0.0 }
+        };
+        self.rasters.iter().map(of).sum()
+    }
+
+    /// The extra cost of a line, from samples a cell apart, or `spacing` metres if that is more. Also returns their number.
+    #[inline]
+    pub(super) fn along(&self, from: Vec2, to: Vec2, spacing: f32) -> (f32, i64) {
+        let per_metre = self.rasters.iter().map(|raster| raster.cells_per_metre).fold(0.0, max);
+        let length = from.distance(to);
+        let samples = (length * per_metre.min(1.0 / spacing)) as u32 + 1;
+        let step = (to - from) / samples as f32;
+        let sum: f32 =
+            (0..samples).map(|sample| self.at(from + step * (sample as f32 + 0.5))).sum();
+        (sum * length / samples as f32, i64::from(samples))
+    }
+
+    /// Whether there is an extra cost anywhere in a box.
+    pub(super) fn is_in(&self, low: Vec2, high: Vec2) -> bool {
+        self.rasters.iter().any(|raster| {
+            let (first, last) =
+                (raster.cell_at(low).max(IVec2::ZERO), raster.cell_at(high).min(raster.size - 1));
+            let row = |y: i32| {
+                &raster.costs
+                    [(y * raster.size.x + first.x) as usize..=(y * raster.size.x + last.x) as usize]
+            };
+            first.x <= last.x && (first.y..=last.y).any(|y| row(y).iter().any(|&cost| cost > 0.0))
+        })
+    }
+}
