@@ -211,10 +211,10 @@ impl Review<'_, '_> {
         };
         if stray > ANCHOR_STRAY[0] || stray > ANCHOR_STRAY[1] && is_settled() {
             let retired = std::mem::replace(&mut quarry.last_anchor, quarry.anchor);
-            self.navigation
-                .iter_mut()
-                .filter(|_| retired != quarry.anchor)
-                .for_each(|navigation| navigation.flow_fields.retire(retired));
+            if let Some(Navigation { flow_fields, map, .. }) = self.navigation.as_deref_mut() {
+                flow_fields.move_goal(map.terrain(), quarry.anchor, target.place);
+                (retired != quarry.anchor).then(|| flow_fields.retire(retired));
+            }
             quarry.anchor = target.place;
         }
         near.clear();

@@ -112,8 +112,8 @@ impl Navigation {
 
     /// Drops the flow fields, and puts the agents that waited for one back in the path queues.
     pub(super) fn drop_flow_fields(&mut self, world: &mut World) {
-        let Self { flow_fields, path_queues, .. } = self;
-        flow_fields.reset(|ticket| {
+        let Self { flow_fields, path_queues, map, .. } = self;
+        flow_fields.reset(map.terrain(), |ticket| {
             if let Some(at) = world.slots.find(crate::AgentId::from_bits(ticket.0)) {
                 let (crowd, row) = at.indices();
                 path_queues.requeue(ticket, &mut world.crowds[crowd].table.columns().routes[row]);

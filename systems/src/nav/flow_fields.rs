@@ -23,6 +23,8 @@ const MIN_SEARCHES: u32 = 4;
 const MIN_SHARE: f64 = 0.5;
 /// A search that costs less than this share of a field's work is not counted.
 const COUNTED_SHARE: f64 = 1.0 / 8192.0;
+/// A field that has answered so many requests is built again at once when an edit drops it, or its goal moves.
+const BUSY_USES: usize = 32;
 /// The counts of searches are cleared when this many goals have one.
 const MAX_GOALS: usize = 14_000;
 
@@ -79,6 +81,15 @@ impl Hash for FlowFieldTarget {
 
 pub(super) type FieldKey = ([u32; 3], (u32, u32), u16);
 
+fn goal_of(key: &FieldKey) -> Vec3 {
+    Vec3::from_array(key.0.map(f32::from_bits))
+}
+
+/// Whether a field's `goal` is where a body of `radius` stands for `wanted`, which may be by a wall.
+fn is_for(goal: Vec3, radius: f32, wanted: Vec3) -> bool {
+    goal.distance(wanted) <= 2.0 * radius
+}
+
 /// A field, complete or being built.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct FlowField {
@@ -87,13 +98,14 @@ pub(super) struct FlowField {
     radius: f32,
     bytes: usize,
     last_used: u64,
+    uses: usize,
     /// The number of requests that waited for the field and are not yet answered.
     unanswered: usize,
 }
 
 impl Hash for FlowField {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (&self.search, self.last_used, self.unanswered).hash(hasher);
+        (&self.search, self.last_used, self.uses, self.unanswered).hash(hasher);
     }
 }
 
@@ -199,8 +211,7 @@ impl FlowFieldBuilder {
         query: &PathQuery<'a>,
         budget: &mut i64,
     ) -> Option<bool> {
-        let indexed =
-            Indexed::new(terrain, query, [Vec3::from_array(target.goal.map(f32::from_bits)); 2])?;
+        let indexed = Indexed::new(terrain, query, [goal_of(&target.key()); 2])?;
         let is_new = self.in_progress.is_none();
         let field = self.in_progress.get_or_insert_with(|| FlowField {
             bytes: target.work_and_bytes().1,
@@ -280,18 +291,48 @@ impl FlowFields {
         let rivals = (self.searches - *first) / u64::from(*searches);
         self.demand.remove(&target.key());
         if rivals <= 2 * (self.limit / bytes) as u64 {
+            self.queue(target);
+        }
+    }
+
+    fn queue(&mut self, target: FlowFieldTarget) {
+        if !self.cache.is_pending(&target) && self.cache.get(&target).is_none() {
             self.cache.waiting.insert(target.key(), Vec::new());
             self.builder.queue.push_back(target);
             self.newly_queued += 1;
         }
     }
 
-    /// Drops the complete fields for a goal that nobody will ask for again. A body's goal is moved clear of walls.
+    /// The targets of the busy fields whose goals `successor` gives another for, given the body's radius.
+    fn successors(
+        &self,
+        terrain: &Terrain,
+        successor: impl Fn(Vec3, f32) -> Option<Vec3>,
+    ) -> Vec<FlowFieldTarget> {
+        let busy = self.cache.ready.iter().filter(|(_, field)| field.uses >= BUSY_USES);
+        let mut targets: Vec<_> = busy
+            .filter_map(|(key, field)| {
+                let goal =
+                    terrain.standing_place(successor(goal_of(key), field.radius)?, field.radius)?;
+                FlowFieldTarget::new(terrain, goal, field.radius, key.2)
+            })
+            .collect();
+        targets.sort_unstable_by_key(|target| (target.key(), target.radius.to_bits()));
+        targets
+    }
+
+    /// Takes account of a goal that has moved, so that those who ask for it next need not search first.
+    pub fn move_goal(&mut self, terrain: &Terrain, from: Vec3, to: Vec3) {
+        let targets =
+            self.successors(terrain, |goal, radius| is_for(goal, radius, from).then_some(to));
+        targets.into_iter().for_each(|target| self.queue(target));
+    }
+
+    /// Drops the complete fields for a goal that nobody will ask for again.
     pub fn retire(&mut self, goal: Vec3) {
-        let is_retired = |key: &FieldKey, field: &FlowField| {
-            Vec3::from_array(key.0.map(f32::from_bits)).distance(goal) <= 2.0 * field.radius
-        };
-        self.cache.ready.retain(|key, field| field.unanswered > 0 || !is_retired(key, field));
+        self.cache
+            .ready
+            .retain(|key, field| field.unanswered > 0 || !is_for(goal_of(key), field.radius, goal));
     }
 
     /// Drops the complete fields of a profile whose costs have changed.
@@ -302,7 +343,8 @@ impl FlowFields {
     /// Records that a field answered a request.
     pub fn record_use(&mut self, target: FlowFieldTarget, tick: u64) {
         if let Some(field) = self.cache.ready.get_mut(&target.key()) {
-            (field.last_used, field.unanswered) = (tick, field.unanswered.saturating_sub(1));
+            (field.last_used, field.uses) = (tick, field.uses + 1);
+            field.unanswered = field.unanswered.saturating_sub(1);
         }
     }
 
@@ -362,11 +404,14 @@ impl FlowFields {
     }
 
     /// Drops every field and passes every waiting request to `release`. Call it after an edit to the map.
-    pub fn reset(&mut self, mut release: impl FnMut(Ticket)) {
+    pub fn reset(&mut self, terrain: &Terrain, mut release: impl FnMut(Ticket)) {
+        let busy = self.successors(terrain, |goal, _| Some(goal));
         let waiting =
             self.builder.queue.iter().filter_map(|target| self.cache.waiting.remove(&target.key()));
         waiting.flatten().for_each(&mut release);
         *self = Self::new(self.limit);
+        self.builder.free_bytes = self.limit;
+        busy.into_iter().for_each(|target| self.queue(target));
     }
 }
 

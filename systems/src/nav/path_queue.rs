@@ -219,7 +219,7 @@ impl PathQueue {
     ) {
         let before = *budget;
         let progress = self.finder.resume(terrain, query, budget);
-        let work = active.work + before - *budget;
+        let work = active.work + before - *budget - std::mem::take(&mut self.finder.building_work);
         let has_moved =
             active.goal.to_array().map(f32::to_bits) != query.goal.to_array().map(f32::to_bits);
         match progress {

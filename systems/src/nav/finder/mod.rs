@@ -133,6 +133,9 @@ pub struct Finder {
     /// The start and the goal in the tile index, and the cost of the best path between them that passes no portal.
     ends: [End; 2],
     direct: f32,
+    /// The work that went into making a path of the last search in the index. A flow field would not have saved that.
+    #[serde(skip)]
+    pub(super) building_work: i64,
     #[serde(skip)]
     legs: ScratchSpace<Vec<Leg>>,
     #[serde(skip)]

@@ -155,7 +155,10 @@ impl Finder {
             usize::MAX,
             &mut self.legs,
         )?;
-        self.build_indexed_path(terrain, query, &indexed, None, budget)
+        let before = *budget;
+        let progress = self.build_indexed_path(terrain, query, &indexed, None, budget);
+        self.building_work = before - *budget;
+        progress
     }
 
     /// Answers from a flow field in place of a search, with only the next section of the path if `in_sections` allows

@@ -17,7 +17,7 @@ use crate::math::{LANES, set_bits};
 
 /// The weight of the estimates, and so the most by which a path can be too costly: on a mesh, and on a grid. There
 /// countless paths tie, and the weight spares the search most of them.
-const WEIGHTS: [f32; 2] = [1.001, 1.005];
+const WEIGHTS: [f32; 2] = [1.001, 1.008];
 /// A portal's cost changes only if it falls by more than that of this share of the portals' spacing. Otherwise
 /// rounding would reopen tile after tile.
 const TOLERANCE: f32 = 0.015;

@@ -159,7 +159,7 @@ impl PolyMesh {
         for &tile in tiles {
             let roots = &ground.layout.roots[tile as usize];
             Arc::make_mut(&mut self.layout).roots[tile as usize].clone_from(roots);
-            self.index.grid.renew(ground.layout.tiling, tile, &ground.polygons, roots);
+            self.index.grid.copy_tile(tile, &ground.index.grid);
         }
     }
 }

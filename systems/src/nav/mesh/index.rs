@@ -168,6 +168,14 @@ impl RootGrid {
         roots
     }
 
+    /// Takes the list of a tile that `other` has renewed.
+    pub(super) fn copy_tile(&mut self, tile: u32, other: &Self) {
+        if let Some((tiling, lists)) = &other.renewed {
+            let (_, own) = self.renewed.get_or_insert_with(|| (*tiling, vec![None; lists.len()]));
+            own[tile as usize].clone_from(&lists[tile as usize]);
+        }
+    }
+
     /// Lists the `roots` that a tile has now, which are among `polygons`.
     pub(super) fn renew(&mut self, tiling: Tiling, tile: u32, polygons: &Polygons, roots: &[u32]) {
         let (_, tiles) = self.renewed.get_or_insert_with(|| (tiling, vec![None; tiling.count()]));

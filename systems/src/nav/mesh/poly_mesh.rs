@@ -1,5 +1,6 @@
 //! One cut version of a navigation mesh, and locating points on it.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use glam::{DVec2, Vec3};
@@ -27,9 +28,8 @@ pub(in crate::nav) struct Location {
 #[derive(Clone, Debug)]
 pub(super) struct Connectivity {
     pub(super) islands: Islands,
-    /// Only A* over polygons needs these, and only flow fields the widths of all gaps and links, narrowest first.
+    /// Only A* over polygons needs these.
     dead_ends: OnceLock<DeadEnds>,
-    widths: OnceLock<Vec<f32>>,
     /// For each link, its two ends; `None` while one has no ground, or an obstacle lies across it.
     pub(super) link_ends: Vec<Option<[Location; 2]>>,
     /// Sorted pairs of a polygon and a link that starts on it.
@@ -53,6 +53,8 @@ pub(in crate::nav) struct PolyMesh {
     pub(super) obstacles_on_links: Vec<i32>,
     pub(super) layout: Arc<Layout>,
     pub(super) tiles: Vec<Tile>,
+    /// By the bits of each width of a gap or a link, the number of tiles that have it.
+    pub(super) widths: BTreeMap<u32, u32>,
     /// For each polygon.
     pub(super) members: Vec<Membership>,
     pub(super) landmarks: LandmarkCache,
@@ -77,6 +79,7 @@ impl PolyMesh {
             obstacles_on_links: Vec::new(),
             layout: Arc::new(Layout { tiling, roots: Vec::new(), links: Vec::new() }),
             tiles: Vec::new(),
+            widths: BTreeMap::new(),
             members: Vec::new(),
             landmarks: Arc::default(),
             areas,
@@ -153,7 +156,7 @@ impl PolyMesh {
             Connectivity {
                 islands: Islands::new(&self.tiles, bridges),
                 dead_ends: OnceLock::new(),
-                widths: OnceLock::new(),
+
                 link_ends,
                 links_at,
             }
@@ -166,15 +169,13 @@ impl PolyMesh {
         self.connectivity().islands.label(self.members[polygon as usize], width)
     }
 
+    pub(in crate::nav) fn find_islands(&self) {
+        self.connectivity();
+    }
+
     /// Equal for widths that pass the same gaps and links.
     pub(in crate::nav) fn width_class(&self, width: f32) -> u32 {
-        let all = || {
-            let mut widths: Vec<f32> =
-                self.tiles.iter().flat_map(|tile| &tile.widths).copied().collect();
-            widths.sort_unstable_by(f32::total_cmp);
-            widths
-        };
-        self.connectivity().widths.get_or_init(all).partition_point(|&gap| gap < width) as u32
+        self.widths.range(..width.to_bits()).next_back().map_or(u32::MAX, |(&narrower, _)| narrower)
     }
 
     /// The locations of two places, if a body of `width` finds them on one island.

@@ -1,5 +1,6 @@
 //! Which polygons each tile of a mesh has, and how they connect. An edit surveys only the tiles that it changed.
 
+use std::collections::btree_map::Entry;
 use std::sync::{Arc, OnceLock};
 
 use glam::DVec2;
@@ -135,7 +136,8 @@ impl PolyMesh {
     /// Surveys every tile.
     pub(super) fn survey_all(&mut self) {
         self.polygons.take_changed();
-        self.tiles = vec![Tile::default(); self.layout.tiling.count()];
+        (self.tiles, self.widths) =
+            (vec![Tile::default(); self.layout.tiling.count()], Default::default());
         self.survey((0..self.tiles.len() as u32).collect());
     }
 
@@ -168,7 +170,17 @@ impl PolyMesh {
             for (&polygon, index) in polygons.iter().zip(0..) {
                 self.members[polygon as usize] = Membership { tile, index, part: WALL };
             }
-            self.tiles[tile as usize] = Tile { polygons, ..Tile::default() };
+            for width in std::mem::replace(
+                &mut self.tiles[tile as usize],
+                Tile { polygons, ..Tile::default() },
+            )
+            .widths
+            {
+                if let Entry::Occupied(mut count) = self.widths.entry(width.to_bits()) {
+                    *count.get_mut() -= 1;
+                    (*count.get() == 0).then(|| count.remove());
+                }
+            }
         }
         tiles.iter().for_each(|&tile| self.find_parts(tile));
         // Joins name the parts of later tiles.
@@ -222,6 +234,7 @@ impl PolyMesh {
         }
         tile.widths.sort_unstable_by(f32::total_cmp);
         tile.widths.dedup();
+        tile.widths.iter().for_each(|width| *self.widths.entry(width.to_bits()).or_default() += 1);
         self.tiles[number as usize] = tile;
     }
 

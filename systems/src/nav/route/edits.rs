@@ -34,7 +34,12 @@ impl Route {
     /// The metres of path that are left from `position`; `None` unless the route leads all the way.
     pub fn metres_left(&self, position: Vec2) -> Option<f32> {
         let is_whole = matches!(self.extent, Some(PathExtent::Complete | PathExtent::Unsmoothed));
-        is_whole.then(|| position.distance(self.waypoint.point.truncate()) + self.beyond)
+        is_whole.then(|| self.length_from(position))
+    }
+
+    #[inline]
+    fn length_from(&self, position: Vec2) -> f32 {
+        position.distance(self.waypoint.point.truncate()) + 1.001 * self.beyond
     }
 
     /// The legs ahead of `place` that meet a box.
@@ -45,12 +50,19 @@ impl Route {
         pool: &'a WaypointPool,
     ) -> impl Iterator<Item = (Vec3, Waypoint)> + use<'a> {
         let (centre, half) = ((low + high) / 2.0, (high - low) / 2.0);
-        self.legs(place, pool).filter(move |(from, to)| {
-            let (middle, arm) =
-                ((*from + to.point).truncate() / 2.0 - centre, (to.point - *from).truncate() / 2.0);
-            middle.abs().cmple(half + arm.abs()).all()
-                && middle.perp_dot(arm).abs() <= half.dot(arm.perp().abs())
-        })
+        // Most paths are too short to get there, and their waypoints need not be read.
+        let is_in_reach = place.truncate().distance(place.truncate().clamp(low, high))
+            <= self.length_from(place.truncate());
+        is_in_reach.then(|| self.legs(place, pool)).into_iter().flatten().filter(
+            move |(from, to)| {
+                let (middle, arm) = (
+                    (*from + to.point).truncate() / 2.0 - centre,
+                    (to.point - *from).truncate() / 2.0,
+                );
+                middle.abs().cmple(half + arm.abs()).all()
+                    && middle.perp_dot(arm).abs() <= half.dot(arm.perp().abs())
+            },
+        )
     }
 
     /// Whether a path to `goal` through the box from `low` to `high` could be cheaper than this
@@ -64,14 +76,19 @@ impl Route {
         pool: &WaypointPool,
     ) -> bool {
         let (position, costs) = (agent.place.truncate(), &agent.costs);
+        let to_box =
+            |point: Vec2| point.distance(point.clamp(low - agent.radius, high + agent.radius));
+        let is_beyond = to_box(position) > self.length_from(position)
+            && self.extent != Some(PathExtent::Partial);
+        if is_beyond && costs.is_uniform() && !terrain.has_heights() {
+            return false;
+        }
         let (length, end) =
             self.legs(agent.place, pool).fold((0.0, position), |(length, _), (from, to)| {
                 (length + from.distance(to.point), to.point.truncate())
             });
         // The next section will take the edit into account anyway.
         let goal = if self.extent == Some(PathExtent::Section) { end } else { goal };
-        let to_box =
-            |point: Vec2| point.distance(point.clamp(low - agent.radius, high + agent.radius));
         let least = (to_box(position) + to_box(goal)).max(position.distance(goal));
         // To price each leg would take longer than a search, so the ground at the turns stands for all.
         let dearest = || {

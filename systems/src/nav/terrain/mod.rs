@@ -270,7 +270,7 @@ impl Terrain {
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
                 let (width, is_subdivided) =
                     (mesh.width(query.radius), !is_indexed && !query.costs.is_uniform());
-                mesh.poly_mesh(width, is_subdivided).width_class(0.0);
+                mesh.poly_mesh(width, is_subdivided).find_islands();
                 is_indexed.then(|| prepare_tiles(&mesh.tiles(query)));
                 let variants = [(0.0, false), (width, false), (width, is_subdivided)];
                 return Prepared(variants.iter().fold(0, |bits, &(width, is_subdivided)| {
