@@ -217,6 +217,12 @@ fn a_scene_edits_its_map_on_time() {
             { at = 5, unload = [0, 0] },
         ]
         crowd = [{ count = 1, routing.avoid = ["fire"] }]"#;
+    let mistyped =
+        Scene::from_toml_at(&text.replace("fire = 7", "fier = 7"), "edits.toml").unwrap();
+    assert_eq!(
+        mistyped.start(mistyped.settings()).map(drop).map_err(|error| error.line()),
+        Err(Some(6))
+    );
     let scene = Scene::from_toml_at(text, "edits.toml").unwrap();
     let (mut simulation, mut seen, mut refused) =
         (scene.start(scene.settings()).unwrap(), Vec::new(), 0);
@@ -266,5 +272,32 @@ fn those_who_leave_take_the_exit_that_a_breach_brings_nearer() {
                 ));
             }
         }
+    }
+}
+
+#[test]
+fn a_body_leaves_a_link_that_ends_in_a_nook() {
+    let banks = "MULTIPOLYGON (((0 0, 10 0, 10 20, 0 20, 0 0)), ((14 0, 30 0, 30 20, 16.5 20, 14.6 10.3, 14 10, 14 0)))";
+    let map =
+        Map::from_wkt(banks).unwrap().with_link(Link::between([9.0, 10.0], [14.0, 10.6])).unwrap();
+    let (mut simulation, crowd) = start(&map, Crowd::default().radius(0.45));
+    let agent = simulation.spawn(crowd, Agent::at([5.0, 10.0]).goal([25.6, 8.0])).unwrap();
+    let (states, events) = journey(&mut simulation, agent);
+    assert!(
+        states.len() < 200 && !events.iter().any(|event| matches!(event, Event::Displaced { .. }))
+    );
+}
+
+#[test]
+fn areas_of_ever_new_costs_can_come_and_go_for_good() {
+    let (mut simulation, _) =
+        start(&Map::from_grid(4, 4, 1.0, |_, _| true).unwrap(), Crowd::default());
+    for round in 0..70_000 {
+        let cost = 2.0 + round as f32 / 64.0;
+        let area = simulation
+            .add_area(Area::named("fire").cost(cost), Outline::rectangle([1.0, 1.0], [2.0, 2.0]))
+            .unwrap();
+        assert_eq!(simulation.map().unwrap().cost([1.5, 1.5]), Some(cost));
+        simulation.remove_area(area).unwrap();
     }
 }

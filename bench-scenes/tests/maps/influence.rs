@@ -106,3 +106,35 @@ fn a_crowd_that_pays_for_influence_has_its_paths_nearly_as_soon_as_one_in_mud() 
         assert!(2 * steps[0] <= 3 * steps[1], "{steps:?} on {map:?}");
     }
 }
+
+#[test]
+fn a_walker_turns_aside_from_danger_that_appears_ahead() {
+    let kinds = [(&fields()[..], "orca"), (&fields()[..2], "potential_field")];
+    for (map, model) in
+        kinds.iter().flat_map(|(maps, model)| maps.iter().map(move |map| (map, model)))
+    {
+        let mut simulation =
+            Simulation::new(Settings::default().dt(0.1).threads(1).map(map.clone())).unwrap();
+        simulation
+            .add_influence(Influence::named("danger").cell_size(1.0).spread(0.0).half_life(1e9))
+            .unwrap();
+        let kind = Crowd::default().speed(3.0).radius(0.5).model(model.parse::<Model>().unwrap());
+        let crowd = simulation
+            .add_crowd(kind.routing(Routing::default().influence("danger", 9.0)))
+            .unwrap();
+        let agent = simulation.spawn(crowd, Agent::at([10.0, 70.0]).goal([90.0, 70.0])).unwrap();
+        (0..20).for_each(|_| _ = simulation.step().unwrap());
+        for cell in 0..400 {
+            simulation
+                .stamp("danger", [40.5 + (cell % 20) as f32, 60.5 + (cell / 20) as f32], 1.0)
+                .unwrap();
+        }
+        let is_deep_inside = |state: &AgentState| {
+            (state.position[0] - 50.0).abs().max((state.position[1] - 70.0).abs()) < 8.5
+        };
+        assert!(
+            !journey(&mut simulation, agent).0.iter().any(is_deep_inside),
+            "{model} on {map:?}"
+        );
+    }
+}

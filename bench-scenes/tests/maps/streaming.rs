@@ -112,3 +112,17 @@ fn a_goal_an_exit_and_a_link_wait_for_their_tiles() {
     let other = LevelTile::bake(&level, &settings.radius(0.8), [1, 0]).unwrap();
     assert!(simulation.load_tile(&other).unwrap_err().to_string().contains("same settings"));
 }
+
+#[test]
+fn a_pit_stays_when_its_tile_goes_and_comes() {
+    let ((level, settings), mut simulation) = (road(), start(&empty_world(), Crowd::default()).0);
+    simulation.set_walkable(Outline::rectangle([4.0, 4.0], [6.0, 6.0]), false).unwrap();
+    for _ in 0..2 {
+        simulation.load_tile(&LevelTile::bake(&level, &settings, [0, 0]).unwrap()).unwrap();
+        assert_eq!(
+            [5.0, 8.0].map(|x| simulation.map().unwrap().is_walkable([x, 5.0])),
+            [false, true]
+        );
+        simulation.unload_tile([0, 0]).unwrap();
+    }
+}

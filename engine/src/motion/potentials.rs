@@ -202,14 +202,15 @@ pub(crate) fn update_potentials(
         return;
     }
 
-    let terrain = navigation.terrain();
-    let due = potentials.iter_mut().enumerate().filter_map(|(index, (_, potentials))| {
+    let (terrain, profiles) = (navigation.terrain(), &navigation.profiles);
+    let due = potentials.iter_mut().enumerate().filter_map(|(index, (first, potentials))| {
+        let profile = &profiles[usize::from(crowds[*first].config.profile)];
         (potentials.due <= tick && potentials.marching().next().is_none())
-            .then_some((index, potentials))
+            .then_some((index, profile, potentials))
     });
     let views = views(crowds, arena);
     let mut phase = scheduler.phase("count");
-    phase.job("potentials", 1_000_000, due, move |(index, potentials), _| {
+    phase.job("potentials", 1_000_000, due, move |(index, profile, potentials), _| {
         potentials.renew(
             crowds.iter().filter(|crowd| crowd.config.potentials == Some(index)),
             zones,
@@ -220,6 +221,10 @@ pub(crate) fn update_potentials(
             potentials
                 .density_grid
                 .update_density(bodies.map(|(&position, body)| (position, body.radius)));
+            profile
+                .extra_cost
+                .iter()
+                .for_each(|influence| potentials.density_grid.update_influence(influence));
         }
         potentials.due = next;
     });

@@ -397,7 +397,8 @@ impl SteerStage<'_> {
         route.advance(waypoint.point, pool);
         block.verticals[row].crossing = Some(Crossing {
             link: terrain.links()[link as usize].name,
-            to: waypoint.point,
+            // The end may be by a wall, in which the body must not land.
+            to: terrain.standing_place(waypoint.point, body.radius).unwrap_or(waypoint.point),
             waited: 0.0,
         });
         (place, 0.0)

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use throng_io::unknown_name;
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::nav;
 
@@ -140,9 +139,26 @@ impl Navigation {
 
     /// The index of `area`, which every profile then has a cost for.
     pub(crate) fn know_area(&mut self, area: &Area, has_links: bool) -> Result<nav::Area> {
-        let mut areas = self.map.all_areas().to_vec();
+        let known = self.map.all_areas().iter().position(|known| known == area);
+        if let Some(index) = known.filter(|_| !has_links) {
+            return Ok(index as nav::Area);
+        }
+        let (mut areas, terrain) = (self.map.all_areas().to_vec(), self.terrain());
+        // One that differs only in cost and lies nowhere any more makes room, or a game that varies its costs would run out.
+        let is_spare = |&index: &nav::Area| {
+            let old = &areas[usize::from(index)];
+            (&old.name, &old.flags) == (&area.name, &area.flags)
+                && terrain.patches().all(|(_, patch)| patch.area != index)
+                && terrain.links().iter().all(|link| link.is_removed || link.area != index)
+        };
+        let spare = (self.first_added_area..areas.len())
+            .map(|index| index as nav::Area)
+            .find(is_spare)
+            .filter(|_| known.is_none());
+        spare.into_iter().for_each(|index| areas[usize::from(index)] = area.clone());
         let index = area.index_in(&mut areas)?;
-        self.set_areas(areas, &[], has_links || !self.terrain().links().is_empty()).map(|()| index)
+        self.set_areas(areas, spare.as_slice(), has_links || !terrain.links().is_empty())
+            .map(|()| index)
     }
 
     /// A box round a patch's region and the cells that it takes.
@@ -177,13 +193,7 @@ impl Navigation {
 
     fn set_cost(&mut self, name: &str, cost: f32) -> Result<Changed> {
         let (mut areas, cost) = (self.map.all_areas().to_vec(), COST.check("cost", cost)?);
-        if !areas.iter().flat_map(Area::names).any(|own| own == name) {
-            return Err(Error::invalid(unknown_name(
-                "area or flag",
-                name,
-                Area::all_names(&areas),
-            )));
-        }
+        Area::check_name(name, &areas)?;
         let (mut repriced, mut is_cheaper, mut is_dearer) = (Vec::new(), false, false);
         for (area, index) in areas.iter_mut().zip(0..=nav::Area::MAX) {
             if area.names().any(|own| own == name) && area.cost != cost {

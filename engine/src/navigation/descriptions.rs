@@ -1,5 +1,6 @@
 //! What can be added to a map: areas, links, waypoints and obstacles.
 
+use throng_io::unknown_name;
 use throng_systems::nav;
 
 use crate::core::limits::COST;
@@ -41,12 +42,16 @@ impl Area {
         Ok(index)
     }
 
-    /// The names and flags of `areas`, sorted.
-    pub(crate) fn all_names(areas: &[Self]) -> Vec<&str> {
+    /// It is an error unless one of `areas` has `name` or such a flag.
+    pub(crate) fn check_name(name: &str, areas: &[Self]) -> Result<()> {
         let mut names: Vec<&str> = areas.iter().flat_map(Self::names).collect();
         names.sort_unstable();
         names.dedup();
-        names
+        if names.contains(&name) {
+            Ok(())
+        } else {
+            Err(Error::invalid(unknown_name("area or flag", name, names)))
+        }
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {

@@ -21,6 +21,8 @@ pub(crate) struct Edit {
     pub(crate) frees: bool,
     /// Whether ground may have become dearer.
     pub(crate) reprices: bool,
+    /// Whether influence has risen, which is no hurry.
+    pub(crate) adds_influence: bool,
     /// Whether there was a way all round the box, so that only paths which pass close by it can gain.
     pub(crate) is_minor: bool,
 }
@@ -28,7 +30,14 @@ pub(crate) struct Edit {
 impl Edit {
     /// One that may have changed anything in its box.
     pub(super) fn of(bounds: (Vec2, Vec2)) -> Self {
-        Self { bounds, blocks: true, frees: true, reprices: false, is_minor: false }
+        Self {
+            bounds,
+            blocks: true,
+            frees: true,
+            reprices: false,
+            adds_influence: false,
+            is_minor: false,
+        }
     }
 
     /// Metres from `point` to the box.
@@ -43,6 +52,7 @@ impl Edit {
             blocks: self.blocks || other.blocks,
             frees: self.frees || other.frees,
             reprices: self.reprices || other.reprices,
+            adds_influence: self.adds_influence || other.adds_influence,
             is_minor: self.is_minor && other.is_minor,
         }
     }
@@ -52,7 +62,8 @@ impl Hash for Edit {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         let corners =
             [self.bounds.0, self.bounds.1].map(|corner| corner.to_array().map(f32::to_bits));
-        (corners, self.blocks, self.frees, self.reprices, self.is_minor).hash(hasher);
+        (corners, self.blocks, self.frees, self.reprices, self.adds_influence, self.is_minor)
+            .hash(hasher);
     }
 }
 
@@ -101,7 +112,7 @@ impl Navigation {
             map.terrain_mut().add_obstacle(name, region).map_err(Error::invalid)?;
         }
 
-        (self.map, self.profiles) = (map, profiles);
+        (self.first_added_area, self.map, self.profiles) = (map.all_areas().len(), map, profiles);
         self.path_queues.queues.iter_mut().for_each(PathQueue::restart);
         self.replacements += 1;
         self.repairs.forget_tiles();

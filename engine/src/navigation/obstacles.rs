@@ -160,7 +160,7 @@ impl Navigation {
         self.drop_flow_fields(world);
         let is_minor = !blocks && self.has_way_round(region.bounds());
         self.outdate(region.bounds());
-        Ok(Edit { bounds: region.bounds(), blocks, frees: !blocks, reprices: false, is_minor })
+        Ok(Edit { blocks, frees: !blocks, is_minor, ..Edit::of(region.bounds()) })
     }
 
     /// Whether the widest agent can walk all round a box on a flat map without links.

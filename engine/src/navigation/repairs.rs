@@ -11,6 +11,7 @@ use throng_systems::math::{Vec2, Vec3};
 use throng_systems::nav::{PathQuery, PostProcess};
 use throng_systems::sense::InfluenceMap;
 
+use super::edits::Edit;
 use super::state::Navigation;
 use crate::core::Workers;
 use crate::world::World;
@@ -22,27 +23,38 @@ const TILES_PER_REQUEST: usize = 256;
 /// Repairs serve at most so many kinds of agent. Radii within this ratio count as one.
 const MAX_KINDS: usize = 8;
 const SIMILAR_RADII: f32 = 1.25;
-/// While requests keep coming, the seconds between two looks at the influence layers.
+/// The seconds between two looks at the influence layers. There is one more when requests come after a pause.
 const INFLUENCE_SECONDS: f32 = 0.4;
 /// Metres from an edit within which it may change a tile.
 const EDIT_REACH: f32 = 10.0;
+
+/// Whose turn it is to have the budget.
+#[derive(Clone, Copy, Default, PartialEq, Hash, Serialize, Deserialize)]
+enum Turn {
+    #[default]
+    Anybody,
+    /// A round has taken so many steps.
+    Repairs(u32),
+    /// For so many more steps. They get as many as the last round took, or they could starve.
+    Searches(u32),
+}
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Repairs {
     /// The tiles whose tables have been dropped.
     stale: BTreeSet<u32>,
-    is_under_way: bool,
-    /// The steps for which searches go first. They get as many as the last round took, or they could starve.
-    owed: u32,
+    turn: Turn,
     /// The profile and the radius of each kind of agent.
     kinds: Vec<(u16, f32)>,
     /// The step of the next look at influence.
     next_look: u64,
+    /// Whether requests waited in the last step.
+    was_busy: bool,
 }
 
 impl Hash for Repairs {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (&self.stale, self.is_under_way, self.owed, self.next_look).hash(hasher);
+        (&self.stale, self.turn, self.next_look, self.was_busy).hash(hasher);
     }
 }
 
@@ -91,7 +103,15 @@ impl Navigation {
                     .influences
                     .iter()
                     .map(|&(layer, weight)| (layers[layer].sampler(), weight));
-                let changed = extra_cost.renew(self.map.terrain(), weighed, least);
+                let warn = |bounds| {
+                    self.revision.add_for_sweep(Edit {
+                        blocks: false,
+                        frees: false,
+                        adds_influence: true,
+                        ..Edit::of(bounds)
+                    })
+                };
+                let changed = extra_cost.renew(self.map.terrain(), weighed, least, warn);
                 if !changed.is_empty() {
                     self.flow_fields.retire_profile(index);
                 }
@@ -110,33 +130,38 @@ pub(crate) fn repair(
 ) {
     let (pending, repairs) = (navigation.pending(), &mut navigation.repairs);
     if repairs.stale.len() <= FEW_TILES {
-        (repairs.stale, repairs.is_under_way) = Default::default();
+        repairs.stale.clear();
     }
-    if pending == 0 {
-        (repairs.owed, repairs.next_look) = (0, 0);
-        return;
-    }
-    let is_free = !repairs.is_under_way && repairs.owed == 0;
-    repairs.owed -= u32::from(!repairs.is_under_way && !is_free);
+    repairs.turn = match repairs.turn {
+        _ if pending == 0 => Turn::Anybody,
+        Turn::Repairs(steps) if repairs.stale.is_empty() => Turn::Searches(steps),
+        Turn::Repairs(steps) => Turn::Repairs(steps + 1),
+        Turn::Searches(steps @ 2..) => Turn::Searches(steps - 1),
+        Turn::Searches(_) | Turn::Anybody => Turn::Anybody,
+    };
+    let is_burst = !std::mem::replace(&mut repairs.was_busy, pending > 0) && pending > 0;
     if repairs.stale.is_empty()
         && navigation.profiles.iter().all(|profile| profile.extra_cost.is_none())
     {
         return;
     }
+    let is_due = repairs.turn == Turn::Anybody
+        && (is_burst || repairs.next_look <= world.time.tick)
+        && !navigation.flow_fields.builder.is_busy();
     workers.scheduler.serial("repairs", || {
-        let is_due = is_free
-            && navigation.repairs.next_look <= world.time.tick
-            && !navigation.flow_fields.builder.is_busy();
         navigation.look_at_influence(layers, is_due);
         let budget = navigation.budget(world.slots.living()) as i64;
         let Navigation { repairs, profiles, map, spent, .. } = navigation;
-        repairs.is_under_way |=
-            is_free && (FEW_TILES + 1..pending * TILES_PER_REQUEST).contains(&repairs.stale.len());
-        if is_due || repairs.is_under_way {
+        if repairs.turn == Turn::Anybody
+            && (FEW_TILES + 1..pending * TILES_PER_REQUEST).contains(&repairs.stale.len())
+        {
+            repairs.turn = Turn::Repairs(1);
+        }
+        let is_repairing = matches!(repairs.turn, Turn::Repairs(_));
+        if is_due || is_repairing {
             repairs.next_look = world.time.tick_after(INFLUENCE_SECONDS);
         }
-        repairs.owed += u32::from(repairs.is_under_way);
-        while repairs.is_under_way
+        while is_repairing
             && *spent < budget
             && let Some(tile) = repairs.stale.pop_first()
         {

@@ -110,7 +110,9 @@ impl Revise<'_> {
             if edit.blocks {
                 self.after_blocking(columns, row, edit, reach);
             }
-            if edit.frees && self.after_freeing(columns, row, edit) {
+            if edit.frees && self.after_freeing(columns, row, edit)
+                || edit.adds_influence && self.meets_influence(columns, row, edit)
+            {
                 columns.routes[row].may_improve = true;
                 notify(Notice::MayImprove);
             }
@@ -124,6 +126,15 @@ impl Revise<'_> {
                 notify(Notice::MayChangeExit);
             }
         }
+    }
+
+    /// Whether the row would gain by a search in its turn, because influence has risen on its path.
+    fn meets_influence(&self, columns: &Columns<'_>, row: usize, edit: &Edit) -> bool {
+        let route = &columns.routes[row];
+        columns.orders[row].is_travelling()
+            && route.request == RequestState::None
+            && !route.may_improve
+            && route.meets_influence(&self.route_agent(columns, row), edit.bounds, self.pool)
     }
 
     /// Requests a new path if the row's route crosses ground whose cost has changed.

@@ -69,6 +69,11 @@ impl Revision {
         add_to(&mut self.new, edit);
     }
 
+    /// Adds an edit that even those near it heed only in their turn.
+    pub(super) fn add_for_sweep(&mut self, edit: Edit) {
+        add_to(&mut self.waiting, edit);
+    }
+
     /// All that some agent has yet to take account of.
     pub(crate) fn edits(&self) -> impl Iterator<Item = &Edit> {
         self.swept.iter().chain(&self.waiting).chain(&self.new)

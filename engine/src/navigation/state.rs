@@ -39,6 +39,8 @@ pub(crate) struct Navigation {
     pub(crate) repairs: Repairs,
     pub(crate) timetable: Timetable,
     pub(crate) next_area_id: u32,
+    /// The map's areas from this index on came with edits.
+    pub(crate) first_added_area: usize,
     /// The units of the next searches' budget that other work has taken.
     pub(crate) spent: i64,
     /// The number of times that the map was replaced, or edited other than by obstacles. It stands for the maps in the hash, since a
@@ -108,6 +110,7 @@ impl Navigation {
         Self {
             obstacles: Obstacles::on(&map),
             next_area_id: map.terrain().patches().last().map_or(0, |(name, _)| name + 1),
+            first_added_area: map.all_areas().len(),
             repairs: Repairs::default(),
             timetable: Timetable::default(),
             spent: 0,

@@ -58,6 +58,7 @@ struct NavigationResume {
     revision: Revision,
     repairs: Repairs,
     spent: i64,
+    first_added_area: usize,
     /// For each profile, the costs that its landmarks were made for, and its copy of the influence that it pays for.
     profiles: Vec<(Vec<f32>, Option<InfluenceCosts>)>,
     widest_radius: f32,
@@ -229,6 +230,7 @@ impl NavigationResume {
             revision: navigation.revision.clone(),
             repairs: navigation.repairs.clone(),
             spent: navigation.spent,
+            first_added_area: navigation.first_added_area,
             profiles: (navigation.profiles.iter())
                 .map(|own| (own.areas.surveyed().by_area().to_vec(), own.extra_cost.clone()))
                 .collect(),
@@ -244,6 +246,7 @@ impl NavigationResume {
         (self.path_queues.queues.len() == navigation.path_queues.queues.len()).then_some(())?;
         (navigation.path_queues, navigation.repairs, navigation.spent) =
             (self.path_queues, self.repairs, self.spent);
+        navigation.first_added_area = self.first_added_area;
         (navigation.flow_fields, navigation.waypoints) = (self.fields, self.waypoints);
         navigation.map.terrain_mut().set_edit_history(self.edits)?;
         for (profile, (surveyed, extra_cost)) in paired(&mut navigation.profiles, self.profiles)? {

@@ -3,7 +3,7 @@
 use super::State;
 use crate::core::limits::check_area;
 use crate::navigation::{Changed, Edit, MapChange, Navigation, Obstacles};
-use crate::{AreaId, Error, Event, LinkId, Map, Obstacle, ObstacleId, Result};
+use crate::{Area, AreaId, Error, Event, LinkId, Map, Obstacle, ObstacleId, Result};
 
 impl State {
     pub(crate) fn obstacles(&self) -> &Obstacles {
@@ -65,7 +65,11 @@ impl State {
                 navigation.map.region_of("the area", outline)?;
                 navigation.know_area(area, false)?;
             }
-            MapChange::AddLink(link) => _ = navigation.know_area(&link.area, true)?,
+            MapChange::AddLink(link) => {
+                navigation.map.check_takes_links()?;
+                navigation.know_area(&link.area, true)?;
+            }
+            MapChange::SetCost(name, _) => Area::check_name(name, navigation.map.all_areas())?,
             _ => {}
         }
         navigation.timetable.add(tick, change, until);

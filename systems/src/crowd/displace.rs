@@ -15,10 +15,18 @@ pub fn depenetrate(columns: &mut Columns<'_>, row: usize, terrain: &Terrain) -> 
     }
     let has_room = |place| terrain.has_room(place, 0.9 * radius);
     // On the ground, avoidance eases out a body whose centre is clear, unless it is wedged.
+    let is_pinched = || {
+        let mut aways = smallvec::SmallVec::<[_; 8]>::new();
+        terrain.visit_walls_near(place, radius, 0.9 * terrain.clearance(radius), |away| {
+            aways.push(away.normalize_or_zero())
+        });
+        aways.iter().any(|a| aways.iter().any(|b| a.dot(*b) < -0.5))
+    };
     let can_ease_out = || {
         !terrain.is_air()
             && terrain.has_room(place, 1e-3)
             && terrain.standing_place(place, radius).is_some_and(has_room)
+            && !is_pinched()
     };
     if terrain.has_ground(place) && (has_room(place) || can_ease_out()) {
         return None;

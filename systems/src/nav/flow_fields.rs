@@ -394,7 +394,7 @@ impl FlowFields {
     fn drop_unwanted(&mut self) {
         let Self { cache, builder, newly_queued, .. } = self;
         let droppable = usize::from(builder.in_progress.is_some())
-            ..builder.queue.len() - std::mem::take(newly_queued);
+            ..builder.queue.len().saturating_sub(std::mem::take(newly_queued));
         let mut indices = 0..;
         builder.queue.retain(|target| {
             let is_unwanted = indices.next().is_some_and(|index| droppable.contains(&index))

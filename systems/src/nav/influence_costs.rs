@@ -24,6 +24,9 @@ const TOLERANCE: f32 = 0.05;
 /// An extra cost below this share of the cheapest ground's counts as none, since a layer that spreads is nowhere quite 0.
 const NEGLIGIBLE: f32 = 0.005;
 
+/// A unit of work takes about as long as so many samples.
+const SAMPLES_PER_UNIT: u32 = 4;
+
 /// One layer times its weight.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Raster {
@@ -65,12 +68,12 @@ impl Raster {
         floored((point - self.origin) * self.cells_per_metre)
     }
 
-    /// Takes the blocks of `layer` that have changed, and calls `changed` with the corners of each.
+    /// Takes the blocks of `layer` that have changed, and calls `changed` with the corners of each and whether any cost there has risen.
     fn renew(
         &mut self,
         (layer, weight): (&InfluenceSampler<'_>, f32),
         least: f32,
-        mut changed: impl FnMut((Vec2, Vec2)),
+        mut changed: impl FnMut((Vec2, Vec2), bool),
     ) {
         let [columns, rows] = self.size.to_array().map(|count| count as usize);
         // A layer that is a difference can be negative, but searches assume that no ground costs less than its area does.
@@ -88,17 +91,19 @@ impl Raster {
             }
             for (left, part) in (0..).step_by(BLOCK).zip(excess.chunks(BLOCK)) {
                 if part.iter().any(|&excess| excess > 0.0) {
+                    let mut has_risen = false;
                     for row in band.clone() {
                         let own = &mut Arc::make_mut(&mut self.costs)[row * columns + left..]
                             [..part.len()];
-                        own.iter_mut()
-                            .zip(&layer.row(row)[left..])
-                            .for_each(|(own, &value)| *own = cost(value));
+                        for (own, &value) in own.iter_mut().zip(&layer.row(row)[left..]) {
+                            has_risen |= cost(value) - *own > TOLERANCE * (least + *own);
+                            *own = cost(value);
+                        }
                     }
                     let corner = |x: usize, y: usize| {
                         self.origin + Vec2::new(x as f32, y as f32) / self.cells_per_metre
                     };
-                    changed((corner(left, top), corner(left + part.len(), band.end)));
+                    changed((corner(left, top), corner(left + part.len(), band.end)), has_risen);
                 }
             }
         }
@@ -107,12 +112,13 @@ impl Raster {
 
 impl InfluenceCosts {
     /// Brings the copy up to date with `layers`, each of which has its weight. `least` is the cost of the cheapest
-    /// ground. Returns the tiles whose costs have changed, some more than once.
+    /// ground. Calls `risen` with boxes that hold all places where the cost has risen. Returns the tiles whose costs have changed, some more than once.
     pub fn renew<'a>(
         &mut self,
         terrain: &Terrain,
         layers: impl Iterator<Item = (InfluenceSampler<'a>, f32)>,
         least: f32,
+        mut risen: impl FnMut((Vec2, Vec2)),
     ) -> Vec<u32> {
         let mut tiles = Vec::new();
         for (index, (layer, weight)) in layers.enumerate() {
@@ -121,8 +127,10 @@ impl InfluenceCosts {
                 let costs = Arc::new(vec![0.0; size.element_product() as usize]);
                 self.rasters.push(Raster { origin, cells_per_metre, size, costs });
             }
-            self.rasters[index]
-                .renew((&layer, weight), least, |block| tiles.extend(terrain.tiles_in(block)));
+            self.rasters[index].renew((&layer, weight), least, |block, has_risen| {
+                tiles.extend(terrain.tiles_in(block));
+                has_risen.then(|| risen(block));
+            });
         }
         self.version = self.version.wrapping_add(u32::from(!tiles.is_empty()));
         self.drop_tables(terrain, tiles.iter().copied());
@@ -156,7 +164,7 @@ impl InfluenceCosts {
         self.rasters.iter().map(of).sum()
     }
 
-    /// The extra cost of a line, from samples a cell apart, or `spacing` metres if that is more. Also returns their number.
+    /// The extra cost of a line, from samples a cell apart, or `spacing` metres if that is more. Also returns the work done.
     #[inline]
     pub(super) fn along(&self, from: Vec2, to: Vec2, spacing: f32) -> (f32, i64) {
         let per_metre = self.rasters.iter().map(|raster| raster.cells_per_metre).fold(0.0, max);
@@ -165,7 +173,7 @@ impl InfluenceCosts {
         let step = (to - from) / samples as f32;
         let sum: f32 =
             (0..samples).map(|sample| self.at(from + step * (sample as f32 + 0.5))).sum();
-        (sum * length / samples as f32, i64::from(samples))
+        (sum * length / samples as f32, i64::from(samples / SAMPLES_PER_UNIT))
     }
 
     /// Whether there is an extra cost anywhere in a box.

@@ -9,7 +9,7 @@ use std::hash::{Hash, Hasher};
 use glam::{IVec2, Vec2};
 use serde::{Deserialize, Serialize};
 
-use super::{Costs, Region, Terrain};
+use super::{Costs, InfluenceCosts, Region, Terrain};
 
 const SIDES: [IVec2; 4] = [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y];
 /// The density, as a share of the ground covered by bodies, at which a metre costs three times as
@@ -47,6 +47,8 @@ pub struct DensityGrid {
     nodes: Vec<Node>,
     /// The moving average of the share of each cell that bodies cover.
     density: Vec<f32>,
+    /// What influence adds to the cost of a metre in each cell; empty if the bodies pay for none.
+    extra_costs: Vec<f32>,
     /// Scratch for a new count.
     counts: [Vec<f32>; 2],
 }
@@ -84,6 +86,7 @@ impl DensityGrid {
             aversion,
             nodes,
             density,
+            extra_costs: Vec::new(),
             counts,
         };
         grid.refresh(terrain, costs, (low.truncate(), high.truncate()));
@@ -185,6 +188,12 @@ impl DensityGrid {
         self.counts = [counts, blurred];
     }
 
+    /// Takes the present cost of `influence` in each cell.
+    pub fn update_influence(&mut self, influence: &InfluenceCosts) {
+        self.extra_costs.clear();
+        self.extra_costs.extend(self.nodes.iter().map(|node| influence.at(node.point)));
+    }
+
     /// The cost of crossing a cell.
     #[inline]
     fn crossing_cost(&self, index: usize) -> f32 {
@@ -192,6 +201,7 @@ impl DensityGrid {
         self.cell_size
             * self.nodes[index].cost
             * (1.0 + 2.0 * self.aversion * congestion * congestion * congestion)
+            + self.cell_size * self.extra_costs.get(index).unwrap_or(&0.0)
     }
 
     /// The nodes round `point` to which a body can go straight from there.

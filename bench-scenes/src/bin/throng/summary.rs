@@ -48,6 +48,8 @@ pub struct Summary {
     over_budget: BTreeMap<String, usize>,
     /// The times that a policy failed for an agent, by cause.
     policy_errors: BTreeMap<String, usize>,
+    /// How often an edit of the scene was refused for each cause.
+    refusals: BTreeMap<String, usize>,
     /// The first error on each line of a script, and the calls that failed there.
     script_errors: Vec<(Error, usize)>,
     /// Unsent and undelivered messages, by type.
@@ -73,6 +75,7 @@ impl Summary {
             uses: 0,
             over_budget: BTreeMap::new(),
             policy_errors: BTreeMap::new(),
+            refusals: BTreeMap::new(),
             script_errors: Vec::new(),
             dropped: BTreeMap::new(),
             numbering: AgentNumbers::new(simulation),
@@ -119,6 +122,9 @@ impl Summary {
                         Some((_, total)) => *total += times,
                         None => self.script_errors.push((error.clone(), *times)),
                     }
+                }
+                Event::Rejected { error, .. } => {
+                    *self.refusals.entry(error.to_string()).or_default() += 1
                 }
                 Event::Displaced { .. } => self.displaced += 1,
                 Event::Used { .. } => self.uses += 1,
@@ -171,6 +177,7 @@ impl Summary {
             "uses": self.uses,
             "over_budget": causes(&self.over_budget),
             "policy_errors": causes(&self.policy_errors),
+            "refusals": causes(&self.refusals),
             "script_errors": self.script_errors.iter().map(|(error, times)| json!({ "cause": error.to_string(), "times": times })).collect::<Vec<_>>(),
             "crowds": crowds.map(|(index, agents)| json!({ "index": index, "agents": agents })).collect::<Vec<_>>(),
             "overflow": self.dropped.iter().map(overflow).collect::<Vec<_>>(),

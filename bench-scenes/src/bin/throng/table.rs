@@ -79,9 +79,12 @@ fn write_measures(summary: &Value, out: &mut impl Write) -> io::Result<()> {
             left.reduce(|all, next| all + ", " + &next).unwrap_or("none".to_owned())
         )?;
     }
-    for (key, lead) in
-        [("over_budget", "gave up"), ("script_errors", "failed"), ("policy_errors", "failed")]
-    {
+    for (key, lead) in [
+        ("over_budget", "gave up"),
+        ("script_errors", "failed"),
+        ("policy_errors", "failed"),
+        ("refusals", "refused"),
+    ] {
         for fault in summary[key].as_array().into_iter().flatten() {
             writeln!(
                 out,

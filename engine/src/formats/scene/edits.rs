@@ -14,7 +14,7 @@ const KINDS: &str = "area link costs open close load unload";
 #[derive(Clone, Debug)]
 pub(super) struct TimedEdit {
     /// In seconds.
-    at: f32,
+    pub(super) at: f32,
     until: Option<f32>,
     changes: Vec<MapChange>,
 }

@@ -282,6 +282,8 @@ impl Scene {
                 Ok(Some((parse_detail(field.table()?)?, field.line())))
             })?,
         };
+        // An edit can name the areas of those before it.
+        scene.edits.sort_by(|a, b| a.0.at.total_cmp(&b.0.at));
         for table in table
             .tables("map")?
             .into_iter()

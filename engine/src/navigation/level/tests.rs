@@ -159,7 +159,7 @@ fn blocks_that_touch_at_a_corner_leave_no_way_between_them() {
 fn the_radius_and_height_are_those_of_whole_cells() {
     let applied = |settings: Bake| {
         let baked = BakedLevel::bake(&jumble(0), &settings).unwrap();
-        [baked.radius(), baked.height()].map(|metres| (metres * 1000.0).round())
+        [baked.config().radius(), baked.config().height()].map(|metres| (metres * 1000.0).round())
     };
     assert_eq!(applied(Bake::default()), [250.0, 1800.0]);
     assert_eq!(applied(Bake::default().radius(0.4).height(1.71)), [400.0, 1750.0]);

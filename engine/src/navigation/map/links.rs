@@ -45,13 +45,18 @@ impl Map {
         Ok((LinkId(name), ends))
     }
 
-    /// The link's ends on the ground, and the width of the widest body that it is meant for.
-    pub(crate) fn check_link(&self, link: &Link) -> Result<([Vec3; 2], f32)> {
+    pub(crate) fn check_takes_links(&self) -> Result<()> {
         if !self.terrain().is_mesh() || self.terrain().network().is_some() {
             return Err(Error::invalid(
                 "links need a navigation mesh, and do not go with square grids, airspaces or waypoints",
             ));
         }
+        Ok(())
+    }
+
+    /// The link's ends on the ground, and the width of the widest body that it is meant for.
+    pub(crate) fn check_link(&self, link: &Link) -> Result<([Vec3; 2], f32)> {
+        self.check_takes_links()?;
         let radius =
             link.widest_radius.map(|radius| RADIUS.check("widest_radius", radius)).transpose()?;
         let most_width =

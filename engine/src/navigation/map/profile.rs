@@ -1,6 +1,5 @@
 //! A routing, checked against one map.
 
-use throng_io::unknown_name;
 use throng_systems::math::{InstructionSet, Vec3};
 use throng_systems::nav::{
     AreaCosts, Costs, InfluenceCosts, PathQuery, PostProcess, SearchMethod, Terrain,
@@ -96,9 +95,7 @@ fn area_costs(routing: &Routing, areas: &[Area]) -> Result<AreaCosts> {
     for (name, given) in &routing.costs {
         let given = given.map_or(Ok(f32::INFINITY), |cost| COST.check("cost", cost))?;
         let is_meant = |area: &Area| area.names().any(|own| own == name);
-        if !areas.iter().any(is_meant) {
-            return Err(Error::invalid(unknown_name("area or flag", name, Area::all_names(areas))));
-        }
+        Area::check_name(name, areas)?;
         let meant =
             costs.iter_mut().zip(areas).filter(|(cost, area)| cost.is_finite() && is_meant(area));
         meant.for_each(|(cost, _)| *cost = given);

@@ -171,6 +171,12 @@ impl Map {
     /// `place` with the height of its ground, if a body's centre can be there.
     pub(crate) fn on_ground(&self, name: &str, place: Place) -> Result<Vec3> {
         let (terrain, wanted) = (self.terrain(), place.checked(name)?);
+        if terrain.is_unloaded(wanted.truncate()) {
+            return Err(Error::invalid(format!(
+                "{name} ({}, {}) is in a tile that is not loaded",
+                wanted.x, wanted.y
+            )));
+        }
         // Exactly on a wall, nothing would tell avoidance which side the agent is on.
         let is_inside = |ground: &Vec3| {
             terrain.walls().is_none_or(|walls| walls.has_room(ground.truncate(), 1e-4))

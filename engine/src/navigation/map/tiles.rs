@@ -37,8 +37,12 @@ impl Map {
 
     fn from_level(mesh: NavMesh, config: &BakeConfig, is_streamed: bool) -> Result<Self> {
         let mut terrain = Terrain::mesh(mesh);
-        terrain.level_tiles =
-            Some(LevelTiles { side: config.tile_metres(), is_streamed, toggled: BTreeSet::new() });
+        terrain.level_tiles = Some(LevelTiles {
+            side: config.tile_metres(),
+            is_streamed,
+            toggled: BTreeSet::new(),
+            closed: Vec::new(),
+        });
         Self::from_terrain(terrain)
     }
 

@@ -27,9 +27,10 @@ pub(super) fn capture(navigation: &Navigation) -> durable::Map {
         area: patch.area,
         outline: capture_region(&patch.region),
     };
-    let tiles = |&LevelTiles { side, is_streamed, ref toggled }| durable::LevelTiles {
+    let tiles = |&LevelTiles { side, is_streamed, ref toggled, ref closed }| durable::LevelTiles {
         side,
         is_streamed,
+        closed: closed.iter().map(|region| capture_region(region)).collect(),
         toggled: toggled.iter().copied().collect(),
     };
     let timed = |(&(tick, _), (change, until)): (&(u64, usize), &(MapChange, Option<u64>))| {
@@ -109,10 +110,20 @@ pub(super) fn restore(saved: &durable::Map) -> Result<Map> {
             added.area,
         );
     }
-    if let Some(&durable::LevelTiles { side, is_streamed, ref toggled }) = saved.tiles.as_ref() {
+    if let Some(&durable::LevelTiles { side, is_streamed, ref toggled, ref closed }) =
+        saved.tiles.as_ref()
+    {
         ensure((1e-3..1e7).contains(&side), "a tile's side is out of range")?;
-        map.terrain_mut().level_tiles =
-            Some(LevelTiles { side, is_streamed, toggled: toggled.iter().copied().collect() });
+        let closed = closed
+            .iter()
+            .map(|outline| restore_region(outline).map(Arc::new))
+            .collect::<Result<_>>()?;
+        map.terrain_mut().level_tiles = Some(LevelTiles {
+            side,
+            is_streamed,
+            closed,
+            toggled: toggled.iter().copied().collect(),
+        });
     }
     if let Some(waypoints) = &saved.waypoints {
         let network = restore_waypoints(waypoints, map.terrain().clone())?;
@@ -355,6 +366,7 @@ pub(super) fn restore_obstacles(state: &mut State, saved: &durable::Map) -> Resu
             blocks,
             frees,
             reprices,
+            adds_influence: false,
             is_minor: false,
         });
     }

@@ -169,6 +169,8 @@ pub struct LevelTiles {
     pub is_streamed: bool,
     /// The column and row of each tile that is not as it began.
     pub toggled: Vec<[i32; 2]>,
+    /// Where ground has been closed for good.
+    pub closed: Vec<Outline>,
 }
 
 #[derive(Serialize, Deserialize)]

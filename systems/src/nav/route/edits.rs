@@ -42,6 +42,19 @@ impl Route {
         position.distance(self.waypoint.point.truncate()) + 1.001 * self.beyond
     }
 
+    /// Whether the path meets any influence that the agent pays for, on the legs that meet a box.
+    pub fn meets_influence(
+        &self,
+        agent: &RouteAgent<'_>,
+        bounds: (Vec2, Vec2),
+        pool: &WaypointPool,
+    ) -> bool {
+        let pays = |(from, to): (Vec3, Waypoint)| {
+            agent.costs.extra_cost_along(from.truncate(), to.point.truncate()).0 > 0.0
+        };
+        agent.costs.extra_cost.is_some() && self.legs_near(agent.place, bounds, pool).any(pays)
+    }
+
     /// The legs ahead of `place` that meet a box.
     pub fn legs_near<'a>(
         &self,

@@ -127,7 +127,12 @@ impl Terrain {
                     "new ground on a level needs heights; bake its tile again and load that",
                 );
             }
-            MapKind::Level(mesh) => mesh.close_ground(region),
+            MapKind::Level(mesh) => {
+                mesh.close_ground(region);
+                self.level_tiles
+                    .iter_mut()
+                    .for_each(|tiles| tiles.closed.push(Arc::new(region.clone())));
+            }
             MapKind::Grid(grid, walls) => {
                 if grid.set_walkable(region, is_walkable) {
                     walls.renew_ground(within, |near| grid.walls_in(near));

@@ -1,10 +1,12 @@
 //! The tiles of a level, which come and go singly.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use glam::{DVec2, IVec2, Vec2};
 
 use super::{MapKind, Terrain};
+use crate::nav::Region;
 use crate::nav::bake::Surface;
 
 /// The squares in which a level was baked, and which of them are loaded.
@@ -16,6 +18,8 @@ pub struct LevelTiles {
     pub is_streamed: bool,
     /// The column and row of each tile that is not as it began.
     pub toggled: BTreeSet<[i32; 2]>,
+    /// Where ground has been closed for good. A tile that comes loses its ground there too.
+    pub closed: Vec<Arc<Region>>,
 }
 
 impl LevelTiles {
@@ -53,11 +57,25 @@ impl Terrain {
         let corners = [DVec2::ZERO, DVec2::ONE]
             .map(|step| (IVec2::from(tile).as_dvec2() + step) * tiles.side);
         mesh.replace_tile(corners, surface)?;
+        let ([low, high], margin) = (
+            corners.map(|corner| corner.as_vec2()),
+            mesh.detail().map_or(0.0, |own| 1.1 * own.erosion),
+        );
+        let is_near = |region: &&Arc<Region>| {
+            region.bounds().0.cmple(high + margin).all()
+                && region.bounds().1.cmpge(low - margin).all()
+        };
+        tiles
+            .closed
+            .iter()
+            .filter(is_near)
+            .filter(|_| surface.is_some())
+            .for_each(|region| mesh.close_ground(region));
         match surface.is_some() == tiles.is_streamed {
             true => tiles.toggled.insert(tile),
             false => tiles.toggled.remove(&tile),
         };
         self.count_edit();
-        Ok((corners[0].as_vec2(), corners[1].as_vec2()))
+        Ok((low, high))
     }
 }

@@ -98,6 +98,7 @@ impl Terrain {
                     air.octree.nearest_free_point(goal, radius, 2.0 * radius).unwrap_or(goal),
                 );
             }
+            MapKind::Level(_) if self.is_unloaded(goal.truncate()) => return None,
             MapKind::Level(mesh) => self.floor_near(mesh, goal)?,
             MapKind::Grid(_, walls) | MapKind::Flat(_, walls) => {
                 let nudged = [Vec2::ZERO]
