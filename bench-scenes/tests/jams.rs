@@ -547,3 +547,22 @@ fn agents_on_one_spot_part_and_come_to_rest() {
         }
     }
 }
+
+#[test]
+fn three_against_three_clear_hairpins_that_are_hardly_wider_than_they_are() {
+    let ledge = "POLYGON ((0 -2, -4 -2, -4 2, 0 2, 0 0.479, 8.195 0.479, 1.759 4.218, 1.866 5.092, 8.695 7.084, 1.778 10.692, \
+        1.883 11.582, 9.857 13.582, 11.973 13.596, 11.973 15.117, 15.973 15.117, 15.973 11.117, 11.973 11.117, 11.973 12.638, \
+        10.032 12.638, 3.339 10.959, 10.195 7.382, 10.107 6.498, 3.207 4.485, 10.214 0.414, 9.973 -0.479, 0 -0.479, 0 -2))";
+    for model in ["orca", "social_force", "pedestrian"] {
+        let mut run = Run::on(Pose(0), 0.1, Some(Map::from_wkt(ledge).unwrap()));
+        let kind = leaving(0.5).radius(0.466).model(model.parse::<Model>().unwrap());
+        for ([x, y], goal) in [([-3.0, -1.0], [14.5, 13.1]), ([14.0, 12.1], [-2.5, 0.0])] {
+            run.add(
+                kind.clone(),
+                [[x, y], [x + 1.0, y], [x, y + 1.0]].map(|start| (start, Some(goal))),
+            );
+        }
+        let seconds = run.finish(300.0);
+        assert!(seconds < 300.0, "{model}");
+    }
+}

@@ -19,6 +19,8 @@ const WALL_RADII: f32 = 3.0;
 /// An agent backs out if it is asked to at this share of its speed, and keeps this hard to a side of oncoming ones.
 const BACKING_URGE: f32 = 0.5;
 const BACKING_SIDE: f32 = 0.2;
+/// One that lines up with a wall heads for the point so many of its radii along it.
+const LINING_UP_RADII: f32 = 0.3;
 /// A turn is sharp if its cosine is below this.
 const SHARP_TURN: f32 = 0.7;
 
@@ -115,7 +117,17 @@ pub(super) fn back_round_bends(
                     && (fit > SHARP_TURN
                         || !is_open(terrain.slide(place, (along * run).extend(0.0), radius), ahead))
                 {
-                    (best, yielding.aside) = (fit, along * urge);
+                    // A body that would not fit that line makes for the wall first, or those behind would wedge it in the tip.
+                    let fits = terrain.is_clear(place, end.extend(f32::NAN), 0.9 * radius);
+                    let to_wall = if fits {
+                        0.0
+                    } else {
+                        (away.length() - terrain.clearance(radius)).max(0.0)
+                    };
+                    (best, yielding.aside) = (
+                        fit,
+                        (along * (LINING_UP_RADII * radius) - normal * to_wall).normalize() * urge,
+                    );
                 }
             }
         });

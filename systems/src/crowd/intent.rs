@@ -15,7 +15,9 @@ use crate::motion::body_record::{Field, UNIT};
 use crate::motion::own_flags::{
     self, AT_HEAP, EXCUSED, HAS_CONFIG, IN_DEAD_END, INSIDE_TURN, IS_BOUND, ON_LINK,
 };
-use crate::motion::report_flags::{CONTESTED, MEETS_STANDING, PILED, YIELDS_IN_VAIN};
+use crate::motion::report_flags::{
+    CONTESTED, MEETS_ONCOMING, MEETS_STANDING, PILED, YIELDS_IN_VAIN,
+};
 use crate::motion::right_of_way::{HIGHEST_RANK, PRIORITY_SHIFT, metres_of, rank_of};
 use crate::motion::streams::keep_right;
 use crate::motion::{AvoidanceRecord, BodyRecord};
@@ -38,8 +40,8 @@ const HEAD_START_RADII: f32 = 8.0;
 const VEHICLE_HEAD_START: f32 = 20.0;
 /// The metres of credit that an agent earns while it waits, for each metre that it could have walked.
 const WAITING_CREDIT: f32 = 0.4;
-/// The share of that which it goes without while its stream is opposed. Otherwise those who queue soon outrank those
-/// who come out, and push into their lane until both streams are crushed.
+/// The share of that which it goes without behind the front of an opposed stream. Otherwise those who queue soon
+/// outrank those who come out, and push into their lane until both streams are crushed.
 const OPPOSED_DISCOUNT: f32 = 0.7;
 /// Each time that an agent has failed to make way for this many seconds, it takes the right of way.
 const TAKEOVER_SECONDS: f32 = 6.0;
@@ -372,9 +374,12 @@ impl IntentPass<'_> {
             .yields
             .select(pick(is_pinned, PINNED_CREDIT, 0.0), max(progress * (-1.0 / 0.45) + 1.0, zero));
         let (earlier, per_metre) = (credit, 1.0 / DEAD_END_CREDIT);
-        let rate = (lot + 1.0) * (Field::SIDE.get(report) * -OPPOSED_DISCOUNT + 1.0);
+        let discount = or_zero(
+            !is_pinned & !report.has(MEETS_ONCOMING),
+            Field::SIDE.get(report) * OPPOSED_DISCOUNT,
+        );
         let credit = credit
-            + waited * movers.speed * is_pinned.select(lot + 1.0, rate) * (WAITING_CREDIT * dt);
+            + waited * movers.speed * (lot + 1.0) * (-discount + 1.0) * (WAITING_CREDIT * dt);
         // One that waits for the next in a chain to make way is more patient, so that the last takes over first.
         let per_second =
             pick(report.has(CONTESTED), 0.2 / TAKEOVER_SECONDS, 1.0 / TAKEOVER_SECONDS);
