@@ -33,10 +33,46 @@ fn seconds_per_query(finder: &mut PathFinder, pairs: &[Pair]) -> Result<f64> {
     Ok(start.elapsed().as_secs_f64() / (REPEATS * pairs.len()) as f64)
 }
 
-fn compare(driver: &Path, file: &Path, setup: Setup) -> Result<()> {
-    let level = Level::load(file, 1.0)?;
-    let map = Map::from_baked(&BakedLevel::bake(&level, &setup.for_throng())?)?;
-    let mut recast = Recast::start(driver, &level, setup)?;
+/// Flat ground of 250 by 250 m, with a pit of its own size in each block of 12.5 m.
+fn town() -> Result<Level> {
+    let (mut random, mut triangles) = (fastrand::Rng::with_seed(1), Vec::new());
+    for [x, y] in (0..400).map(|block| [block % 20, block / 20].map(|count| count as f32 * 12.5)) {
+        let [xs, ys] = [x, y].map(|low| {
+            [low, low + 0.5 + 3.0 * random.f32(), low + 12.0 - 3.0 * random.f32(), low + 12.5]
+        });
+        for [column, row] in (0..9).filter(|&part| part != 4).map(|part| [part % 3, part / 3]) {
+            let [a, b, c, d] = [[0, 0], [1, 0], [1, 1], [0, 1]]
+                .map(|[right, up]| [xs[column + right], ys[row + up], 0.0]);
+            triangles.extend([[a, b, c], [a, c, d]]);
+        }
+    }
+    Ok(Level::from_triangles(triangles)?)
+}
+
+/// The milliseconds and the megabytes that it takes to prepare a map for bodies of `radius`. Memory is the growth of the
+/// process over many copies, since a small one would fit into what has been freed.
+fn preparation(make: impl Fn() -> throng::Result<Map>, radius: f32) -> Result<(f64, f64)> {
+    let resident = || -> Result<f64> {
+        let pages = std::fs::read_to_string("/proc/self/statm")?;
+        Ok(pages.split(' ').nth(1).unwrap_or_default().parse::<f64>()? * 4096.0 / 1e6)
+    };
+    let (mut finders, mut growths, start) = (Vec::new(), Vec::new(), Instant::now());
+    while finders.len() < 4 || start.elapsed().as_secs_f64() < 1.5 {
+        growths.push(resident()?);
+        finders.push(PathFinder::for_body(&make()?, Search::Auto, radius)?);
+    }
+    let later = &growths[growths.len() * 3 / 4..];
+    Ok((
+        start.elapsed().as_secs_f64() * 1e3 / finders.len() as f64,
+        (resident()? - later[0]) / later.len() as f64,
+    ))
+}
+
+fn compare(driver: &Path, (name, level): &(&str, Level), setup: Setup) -> Result<()> {
+    let baked = BakedLevel::bake(level, &setup.for_throng())?;
+    let (map, (millis, megabytes)) =
+        (Map::from_baked(&baked)?, preparation(|| Map::from_baked(&baked), setup.radius)?);
+    let mut recast = Recast::start(driver, level, setup)?;
     recast.bake()?;
     let mut finders = [
         PathFinder::new(&map, Search::Auto)?,
@@ -73,8 +109,7 @@ fn compare(driver: &Path, file: &Path, setup: Setup) -> Result<()> {
     }
     let [point, body, any_angle] = ours.map(|seconds| seconds * 1e6);
     println!(
-        "{:<14}{:>7.2}{body:>8.2}{:>7.2}{point:>7.2}{any_angle:>11.2}{:>+15.1}%{:>+7.1}%",
-        file.file_name().unwrap_or_default().to_string_lossy(),
+        "{name:<14}{:>7.2}{body:>8.2}{:>7.2}{point:>7.2}{any_angle:>11.2}{:>+15.1}%{:>+7.1}%{millis:>14.1}{megabytes:>7.2}",
         theirs * 1e6,
         theirs / ours[1],
         (totals[0] / totals[2] - 1.0) * 100.0,
@@ -84,15 +119,19 @@ fn compare(driver: &Path, file: &Path, setup: Setup) -> Result<()> {
 }
 
 pub fn beside_detour(folder: &Path) -> Result<()> {
-    let driver = recast::install()?;
+    let (driver, mut levels) = (recast::install()?, Vec::new());
+    for name in LEVELS {
+        levels.push((name, Level::load(folder.join(name), 1.0)?));
+    }
+    levels.push(("town", town()?));
     for (title, setup) in [("Throng's", Setup::PEOPLE), ("RecastDemo's", Setup::DEMO)] {
         println!(
             "\nmeshes: µs per path with its end points looked up, baked with {title} defaults"
         );
         println!(
-            "level          Detour    body  times  point  any-angle  Detour's excess  Throng's"
+            "level          Detour    body  times  point  any-angle  Detour's excess  Throng's  ms to prepare     MB"
         );
-        LEVELS.iter().try_for_each(|name| compare(&driver, &folder.join(name), setup))?;
+        levels.iter().try_for_each(|level| compare(&driver, level, setup))?;
     }
     Ok(())
 }

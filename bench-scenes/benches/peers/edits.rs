@@ -4,8 +4,8 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use throng::{
-    Agent, AgentId, Area, Bake, BakedLevel, Crowd, Level, Link, Map, Obstacle, Outline, Settings,
-    Simulation, Status,
+    Agent, AgentId, Area, Bake, BakedLevel, Crowd, Level, Link, Map, Obstacle, Outline, PathFinder,
+    Search, Settings, Simulation, Status,
 };
 
 const EDITS: usize = 200;
@@ -112,6 +112,34 @@ pub fn on_small_and_large_maps() -> Result<()> {
             print!("{name:<6}{side:>8}{:>9}", across * across);
             edit_every_way(map, across, level)?;
         }
+    }
+    after_a_breach()
+}
+
+/// What searches lose with their landmarks, on a grid of rooms with some mud.
+fn after_a_breach() -> Result<()> {
+    let mut random = fastrand::Rng::with_seed(1);
+    let doors: Vec<bool> = (0..2048).map(|_| random.f32() < 0.7).collect();
+    let is_open = |x: usize, y: usize| match [x % 16, y % 16] {
+        [0, 8] => doors[2 * (y / 16 * 32 + x / 16)],
+        [8, 0] => doors[2 * (y / 16 * 32 + x / 16) + 1],
+        [column, row] => column > 0 && row > 0,
+    };
+    let mud = Outline::rectangle([200.0; 2], [300.0; 2]);
+    let map =
+        Map::from_grid(512, 512, 1.0, is_open)?.with_area(Area::named("mud").cost(3.0), mud)?;
+    let mut simulation = Simulation::new(Settings::default().map(map.clone()).threads(1))?;
+    simulation.set_walkable(Outline::rectangle([16.0, 2.0], [17.0, 4.0]), true)?;
+    let pairs: Vec<[[f32; 2]; 2]> = (0..1000)
+        .map(|_| [(); 2].map(|()| [(); 2].map(|()| (16 * random.u32(..32) + 5) as f32)))
+        .collect();
+    for (name, map) in [("before", &map), ("after", simulation.map().unwrap_or(&map))] {
+        let (mut finder, start) = (PathFinder::new(map, Search::Auto)?, Instant::now());
+        pairs.iter().try_for_each(|&[from, to]| finder.find(from, to).map(drop))?;
+        println!(
+            "a path across 1,024 rooms {name} a breach: {:.0} µs",
+            start.elapsed().as_secs_f64() * 1e6 / pairs.len() as f64
+        );
     }
     Ok(())
 }

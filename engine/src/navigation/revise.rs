@@ -174,7 +174,11 @@ impl Revise<'_> {
             return columns.restart_travel(row);
         }
         let is_cut = || {
-            route.is_blocked_by(&route_agent, edit.bounds, terrain, self.pool)
+            route.may_pass(
+                columns.positions[row],
+                order.aim,
+                (edit.bounds.0 - reach, edit.bounds.1 + reach),
+            ) && route.is_blocked_by(&route_agent, edit.bounds, terrain, self.pool)
                 || route.extent == Some(PathExtent::Section)
                     && terrain.island(route_agent.place, route_agent.radius)
                         != terrain.island(aim, route_agent.radius)

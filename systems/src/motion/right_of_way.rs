@@ -29,7 +29,7 @@ pub(crate) const HIGHEST_RANK: u32 = i32::MAX as u32;
 const SAME_WAY: f32 = 0.2;
 /// The share of the difference in their radii by which the larger of two counts as further ahead. Without it, small
 /// bodies slip round a large one in a queue until it is last.
-const QUEUE_HEAD_START: f32 = 0.6;
+const QUEUE_HEAD_START: f32 = 1.0;
 /// The ORCA horizon toward one that the agent follows, in seconds.
 const FOLLOWING_HORIZON: f32 = 0.9;
 /// The same toward one that has to keep clear of the agent.

@@ -7,6 +7,7 @@ mod patch;
 mod search;
 mod tiles;
 
+use std::hint::select_unpredictable;
 use std::sync::{Arc, OnceLock};
 
 use glam::{IVec2, Vec2, Vec3};
@@ -23,7 +24,7 @@ use super::lazy_map::LazyMap;
 use super::patches::Patches;
 use super::region_index::RegionIndex;
 use super::{Area, AreaCosts, Costs, PathQuery, PostProcess, SearchMethod};
-use crate::math::floored;
+use crate::math::{floored, min};
 
 use crate::spatial::{BitGrid, Walls};
 
@@ -355,19 +356,23 @@ impl Grid {
     /// The cost of the areas along a line, and the number of cells that the line passes.
     pub(super) fn line_cost(&self, from: Vec2, to: Vec2, costs: &Costs<'_>) -> (f32, i64) {
         let (start, line) = ((from - self.origin) / self.cell_size, (to - from) / self.cell_size);
-        let (mut cell, step) = (self.cell_at(from), line.signum().as_ivec2());
+        let (first, step) = (self.cell_at(from), line.signum().as_ivec2());
         let per_cell = line.abs().max(Vec2::splat(1e-20)).recip();
-        let mut exits = ((cell + step.max(IVec2::ZERO)).as_vec2() - start).abs() * per_cell;
+        let exits = ((first + step.max(IVec2::ZERO)).as_vec2() - start).abs() * per_cell;
+        // The shares of the line at which it leaves the column and the row.
+        let [mut column_exit, mut row_exit] =
+            Vec2::select(line.cmpeq(Vec2::ZERO), Vec2::INFINITY, exits).into();
+        let columns = self.cells.size().x;
+        let mut index = first.y.wrapping_mul(columns).wrapping_add(first.x);
         let (mut done, mut total, mut cells) = (0.0, 0.0, 0);
+        // Without branches, since the turns between rows and columns would be mispredicted.
         while done < 1.0 {
-            let axis = usize::from(exits.y < exits.x);
-            let share = if line[axis] == 0.0 { done } else { exits[axis].min(1.0) };
-            total += (share - done) * costs.crossing_cost(self.area_of(cell));
-            if line == Vec2::ZERO {
-                break;
-            }
-            cell[axis] += if line[axis] == 0.0 { 0 } else { step[axis] };
-            exits[axis] += per_cell[axis];
+            let (is_row, share) = (row_exit < column_exit, min(min(row_exit, column_exit), 1.0));
+            total += (share - done)
+                * costs.crossing_cost(self.areas.get(index as usize).copied().unwrap_or(0));
+            index = index.wrapping_add(select_unpredictable(is_row, step.y * columns, step.x));
+            row_exit += per_cell.y * f32::from(u8::from(is_row));
+            column_exit += per_cell.x * f32::from(u8::from(!is_row));
             (done, cells) = (share, cells + 1);
         }
         (total * from.distance(to), cells)

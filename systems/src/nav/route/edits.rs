@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use super::{Route, RouteAgent, Waypoint, WaypointPool};
+use super::{NEXT_SECTION_RADIUS, Route, RouteAgent, Waypoint, WaypointPool};
 use crate::nav::{PathExtent, Terrain};
 
 impl Route {
@@ -35,6 +35,15 @@ impl Route {
     pub fn metres_left(&self, position: Vec2) -> Option<f32> {
         let is_whole = matches!(self.extent, Some(PathExtent::Complete | PathExtent::Unsmoothed));
         is_whole.then(|| self.length_from(position))
+    }
+
+    /// Whether the path from `position` to `aim` is long enough to pass a box. This reads no waypoints.
+    #[inline]
+    pub fn may_pass(&self, position: Vec2, aim: Vec2, (low, high): (Vec2, Vec2)) -> bool {
+        let to_box = |point: Vec2| point.distance(point.clamp(low, high));
+        // The aim may have moved by some metres from the path's end, also within an exit.
+        let slack = 2.0 * (self.drift + NEXT_SECTION_RADIUS);
+        self.metres_left(position).is_none_or(|left| to_box(position) + to_box(aim) <= left + slack)
     }
 
     #[inline]
