@@ -56,14 +56,15 @@ fn preparation(make: impl Fn() -> throng::Result<Map>, radius: f32) -> Result<(f
         let pages = std::fs::read_to_string("/proc/self/statm")?;
         Ok(pages.split(' ').nth(1).unwrap_or_default().parse::<f64>()? * 4096.0 / 1e6)
     };
-    let (mut finders, mut growths, start) = (Vec::new(), Vec::new(), Instant::now());
-    while finders.len() < 4 || start.elapsed().as_secs_f64() < 1.5 {
-        growths.push(resident()?);
-        finders.push(PathFinder::for_body(&make()?, Search::Auto, radius)?);
+    let (first, start, mut sizes) = (resident()?, Instant::now(), Vec::new());
+    while sizes.len() < 4 || resident()? < first + 60.0 {
+        sizes.push(resident()?);
+        // To free them would leave room for the next map's.
+        std::mem::forget(PathFinder::for_body(&make()?, Search::Auto, radius)?);
     }
-    let later = &growths[growths.len() * 3 / 4..];
+    let later = &sizes[sizes.partition_point(|&size| size < first + 20.0).min(sizes.len() - 1)..];
     Ok((
-        start.elapsed().as_secs_f64() * 1e3 / finders.len() as f64,
+        start.elapsed().as_secs_f64() * 1e3 / sizes.len() as f64,
         (resident()? - later[0]) / later.len() as f64,
     ))
 }
