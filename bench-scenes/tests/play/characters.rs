@@ -119,6 +119,7 @@ fn it_does_so_on_real_maps_and_levels() {
 
 fn run_at_random(maps: impl Iterator<Item = Map>) {
     for (map, seed) in maps.zip(0..) {
+        let is_level = map.heights().is_some();
         let start = map.random_place(0.3, 1).unwrap().unwrap();
         let (mut simulation, mut random) = (world(0.1, Some(map.clone())), Rng::with_seed(seed));
         let (agent, mut metres) = (player(&mut simulation, start), 0.0);
@@ -129,7 +130,10 @@ fn run_at_random(maps: impl Iterator<Item = Map>) {
             for state in hold(&mut simulation, agent, controls, 2.0).0 {
                 let ([x, y, z], [vx, vy, _]) = (state.position, state.velocity);
                 let spot = map.nearest(Place::xyz([x, y, z]), 0.24).unwrap().unwrap().xy();
-                assert!((spot[0] - x).hypot(spot[1] - y) < 0.02 && vx.hypot(vy) < 4.7, "{state:?}");
+                // Only a jump takes it over the gap between a floor and a ramp.
+                let is_in_the_air = matches!(state.movement, Movement::Jump | Movement::Fall);
+                let gap = if is_in_the_air && is_level { 2.0 } else { 0.02 };
+                assert!((spot[0] - x).hypot(spot[1] - y) < gap && vx.hypot(vy) < 4.7, "{state:?}");
                 metres += vx.hypot(vy) * 0.1;
             }
             let body = simulation.agent(agent).unwrap();
