@@ -199,3 +199,55 @@ fn crowds_reach_random_goals_on_real_meshes_and_levels() {
         assert!(walk.arrived == 120 && walk.overlap < 0.1, "{name}: {walk:?}");
     }
 }
+
+/// Whether a triangle lies on the line between two points, by the signs of volumes in double precision.
+fn pierces([from, to]: [[f32; 3]; 2], [a, b, c]: [[f32; 3]; 3]) -> bool {
+    let side = |[origin, corners @ ..]: [[f32; 3]; 4]| {
+        let [u, v, w] =
+            corners.map(|own| [0, 1, 2].map(|axis| f64::from(own[axis]) - f64::from(origin[axis])));
+        let term =
+            |i: usize| u[i] * (v[(i + 1) % 3] * w[(i + 2) % 3] - v[(i + 2) % 3] * w[(i + 1) % 3]);
+        term(0) + term(1) + term(2) > 0.0
+    };
+    side([a, b, c, from]) != side([a, b, c, to])
+        && side([from, to, a, b]) == side([from, to, b, c])
+        && side([from, to, a, b]) == side([from, to, c, a])
+}
+
+#[test]
+#[ignore = "needs THRONG_DATA"]
+fn agents_see_what_a_test_of_every_triangle_says() {
+    for name in ["levels/dungeon.obj", "levels/zdm2.glb"] {
+        let triangles: Vec<_> = Level::load(data(name), 1.0).unwrap().triangles().collect();
+        let map = Map::load(data(name)).unwrap();
+        let mut simulation =
+            Simulation::new(Settings::default().dt(0.1).threads(1).map(map.clone())).unwrap();
+        let tree =
+            Behaviour::from_xml("<root><BehaviorTree><CanSee/></BehaviorTree></root>").unwrap();
+        let watchers = Crowd::default().hold(true).think_rate(10.0).eye_height(1.6).behaviour(tree);
+        let crowd = simulation
+            .add_crowd(watchers.sight(Sight::default().range(1000.0).angle(360.0)))
+            .unwrap();
+        let (mut seen, mut wrong) = (0, Vec::new());
+        for pair in 0..10_000 {
+            // Half of the pairs are near each other, or few would be in sight.
+            let first = map.random_place(0.25, 2 * pair).unwrap().unwrap();
+            let second = match pair % 2 {
+                0 => map.random_place(0.25, 2 * pair + 1),
+                _ => map.random_place_near(first, 15.0, 0.25, pair),
+            };
+            let agents = simulation
+                .spawn_batch(crowd, [first, second.unwrap().unwrap()].map(Agent::at))
+                .unwrap();
+            simulation.step().unwrap();
+            let states = [0, 1].map(|at| simulation.agent(agents[at]).unwrap());
+            let eyes =
+                states.each_ref().map(|own| [own.position[0], own.position[1], own.height + 1.6]);
+            let expected = !triangles.iter().any(|&triangle| pierces(eyes, triangle));
+            seen += usize::from(expected);
+            wrong.extend(states.iter().any(|own| own.sees.is_some() != expected).then_some(eyes));
+            agents.into_iter().for_each(|agent| simulation.despawn(agent).unwrap());
+        }
+        assert!(wrong.is_empty() && (2000..8000).contains(&seen), "{name}: {seen} seen; {wrong:?}");
+    }
+}

@@ -45,6 +45,7 @@ impl Simulation {
             scratch: Default::default(),
             mailbox,
             systems: Vec::new(),
+            ray_test: None,
             events: Vec::new(),
             report: StepReport::default(),
         };

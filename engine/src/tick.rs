@@ -16,7 +16,7 @@ use crate::core::Workers;
 use crate::host::HostSystem;
 use crate::motion::{MotionInputs, MotionScratch};
 use crate::navigation::Navigation;
-use crate::perception::{MemoryChanges, TargetGrid};
+use crate::perception::{MemoryChanges, SharedRayTest, TargetGrid};
 use crate::state::State;
 use crate::world::{PerChunk, SpatialIndex, fit_to_chunks};
 use crate::{
@@ -30,6 +30,7 @@ pub(crate) struct Runtime {
     pub(crate) scratch: Scratch,
     pub(crate) mailbox: Mailbox<Command>,
     pub(crate) systems: Vec<HostSystem>,
+    pub(crate) ray_test: Option<SharedRayTest>,
     pub(crate) events: Vec<Event>,
     pub(crate) report: StepReport,
 }
@@ -129,7 +130,8 @@ impl Runtime {
                 for (observer, change, known) in
                     changes.iter_mut().flat_map(|changes| changes.drain(..))
                 {
-                    state.bus.enqueue_memory_change(observer, change, &known);
+                    let has_heights = state.terrain().is_some_and(|terrain| terrain.has_heights());
+                    state.bus.enqueue_memory_change(observer, change, &known, has_heights);
                 }
                 state.deliver_due(Some((*instruction_set, &*index)));
             });

@@ -73,13 +73,10 @@ fn a_concave_face_is_covered_exactly_from_whichever_corner_it_starts() {
     let comb = [0, 0, 3, 0, 5, 0, 5, 3, 4, 3, 4, 1, 3, 1, 3, 3, 2, 3, 2, 1, 1, 1, 1, 3, 0, 3];
     let vertices: String = comb.chunks(2).map(|at| format!("v {} 0 -{}\n", at[0], at[1])).collect();
     for start in 0..13 {
-        for step in [1, 12] {
+        for (step, areas) in [(1, [11.0, 0.0]), (12, [0.0, 11.0])] {
             let face: String =
                 (0..13).map(|at| format!(" {}", (start + at * step) % 13 + 1)).collect();
-            assert_eq!(
-                facing(&load("comb.obj", format!("{vertices}f{face}")).unwrap()),
-                [11.0, 0.0]
-            );
+            assert_eq!(facing(&load("comb.obj", format!("{vertices}f{face}")).unwrap()), areas);
         }
     }
 }
@@ -212,6 +209,7 @@ fn gltf_files_that_lie_or_are_cut_short_are_refused() {
         (ONE_NODE, r#"{"children":[0]}"#, "more than once"),
         ("data:", "file:", "relative"),
         (r#""asset""#, r#""extensionsRequired":["KHR_draco_mesh_compression"],"asset""#, "Draco"),
+        #[cfg(not(feature = "meshopt"))]
         (r#""asset""#, r#""extensionsRequired":["EXT_meshopt_compression"],"asset""#, "meshopt"),
     ] {
         assert_refused(load("a.gltf", json.replace(true_part, lie)), cause);
@@ -362,21 +360,47 @@ fn a_damaged_or_newer_mesh_file_is_refused() {
     }
     assert_refused(load_baked(&VERSION_1[..99]), "damaged or cut short");
     assert_refused(load_baked(b"v 0 0 0"), "not a .navmesh file");
-    assert_refused(load_baked(&changed(8, &[2])), "format version 2");
+    assert_refused(load_baked(&changed(8, &[3])), "format version 3");
     assert_refused(load_baked(&resealed(changed(40, &[0xff; 4]))), "ends early");
 }
 
 #[test]
-fn a_file_may_be_wound_either_way() {
+fn a_level_is_turned_over_only_when_asked() {
     let folder = tempfile::tempdir().unwrap();
-    let area = |text: String| {
+    let level = |text: String| {
         std::fs::write(folder.path().join("floor.obj"), text).unwrap();
-        let level = Level::load(folder.path().join("floor.obj"), 1.0)?;
-        BakedLevel::bake(&level, &Bake::default()).map(|baked| baked.area())
+        Level::load(folder.path().join("floor.obj"), 1.0).unwrap()
     };
+    let area = |level: Level| BakedLevel::bake(&level, &Bake::default()).map(|baked| baked.area());
     let floor = "v 0 0 0\nv 0 0 4\nv 4 0 4\nv 4 0 0\n";
-    assert_eq!(
-        area(format!("{floor}f 4 3 2 1")).unwrap(),
-        area(format!("{floor}f 1 2 3 4")).unwrap()
-    );
+    let (up, down) = (level(format!("{floor}f 1 2 3 4")), level(format!("{floor}f 4 3 2 1")));
+    assert_refused(area(down.clone()), "flip");
+    assert_eq!(area(down.flipped()).unwrap(), area(up).unwrap());
+}
+
+#[test]
+fn gltf_nodes_and_materials_mean_what_the_standard_says() {
+    let read = |nodes: &str, edit: (&str, &str)| {
+        load("a.gltf", embedded(placed(nodes)).replace(edit.0, edit.1))
+    };
+    let (plain, same) = (read(ONE_NODE, ("", "")).unwrap(), ("", ""));
+    assert_eq!(read(r#"{"mesh":0,"extras":"a note"}"#, same).unwrap(), plain);
+
+    // In single precision the offsets would not cancel.
+    let far = r#"{"translation":[50000000.25,0,0],"children":[1]},{"mesh":0,"translation":[-50000000,0,0]}"#;
+    assert_eq!(read(far, same).unwrap().bounds()[0][0], 0.25);
+
+    let skin = (r#""meshes""#, r#""skins":[{"joints":[1]}],"meshes""#);
+    assert_eq!(read(r#"{"mesh":0,"skin":0,"translation":[0,7,0]},{}"#, skin).unwrap(), plain);
+
+    let hidden = r#"{"mesh":0,"children":[1]},{"mesh":0,"translation":[9,0,0],"extensions":{"KHR_node_visibility":{"visible":false}}}"#;
+    let requires = |name: &str| format!(r#""extensionsRequired":["{name}"],"asset""#);
+    assert_eq!(read(hidden, (r#""asset""#, &requires("KHR_node_visibility"))).unwrap(), plain);
+    assert_refused(read(ONE_NODE, (r#""asset""#, &requires("ACME_portals"))), "ACME_portals");
+
+    let upside_down = r#"{"mesh":0,"rotation":[1,0,0,0]}"#;
+    assert_eq!(facing(&read(upside_down, same).unwrap()), [0.0, 8.0]);
+    let both =
+        (r#""mode":4}]}]"#, r#""mode":4,"material":0}]}],"materials":[{"doubleSided":true}]"#);
+    assert_eq!(facing(&read(upside_down, both).unwrap())[0], 8.0);
 }

@@ -85,18 +85,26 @@ fn crowd_kernels(criterion: &mut Criterion, density: f32, walls: &Walls) {
                 arena.reset();
                 let seen = &mut bumpalo::collections::Vec::new_in(&arena);
                 for body in &bodies {
-                    let observer =
-                        Observer { id: body.id, position: body.position, facing: Vec2::X };
-                    let has_line_of_sight =
-                        |other: &Sighting, _| walls.is_clear(body.position, other.position, 0.0);
+                    let observer = Observer {
+                        id: body.id,
+                        position: body.position.extend(0.0),
+                        facing: Vec2::X,
+                        hint: 5.0,
+                    };
+                    let is_hidden = |other: &Sighting| {
+                        !walls.is_clear(body.position, other.position.truncate(), 0.0)
+                    };
+                    let blocked = |others: &[Sighting]| {
+                        throng_systems::math::mask_where(others, is_hidden) as u32
+                    };
+                    let visibles = throng_systems::sense::Visibles {
+                        set,
+                        grid,
+                        heights: &[],
+                        are_rays_cheap: false,
+                    };
                     seen.clear();
-                    sight.look(
-                        (set, grid),
-                        (&observer, 4),
-                        |_| false,
-                        has_line_of_sight,
-                        black_box(seen),
-                    );
+                    sight.look(visibles, (&observer, 4), |_| false, blocked, black_box(seen));
                 }
             });
         });
@@ -110,7 +118,7 @@ fn influence(criterion: &mut Criterion, walls: &Walls) {
     for (name, set) in InstructionSet::available() {
         group.bench_function(name, |bench| {
             bench.iter(|| {
-                map.stamp(Vec2::splat(100.5), 1.0);
+                map.stamp(Vec2::splat(100.5).extend(0.0), 1.0);
                 map.update().1.for_each(|rows| rows.run(set));
                 map.finish_update();
             });

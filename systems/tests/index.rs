@@ -418,6 +418,7 @@ fn links_between_tiles_are_taken_one_way_and_closed_by_an_obstacle_across_them()
         area: 0,
         name: 0,
         is_removed: false,
+        rules: Default::default(),
     };
     terrain.add_link(link);
     terrain.keep(terrain.prepare(&query(&areas, ends, 0.3)));

@@ -4,8 +4,10 @@ mod common;
 
 use bumpalo::Bump;
 use common::*;
-use throng_systems::math::{IVec2, InstructionSet, Random, Vec2};
-use throng_systems::sense::{Hearing, InfluenceMap, Observer, Sight, Sighting, Sound, SoundIndex};
+use throng_systems::math::{IVec2, InstructionSet, Random, Vec2, Vec3, mask_where};
+use throng_systems::sense::{
+    Hearing, InfluenceMap, Observer, Sight, Sighting, Sound, SoundIndex, Visibles,
+};
 use throng_systems::spatial::{BitGrid, Body, Walls};
 
 #[test]
@@ -30,13 +32,14 @@ fn sight_equals_brute_force() {
             .iter()
             .map(|body| Observer {
                 id: body.id,
-                position: body.position,
+                position: body.position.extend(0.0),
                 facing: random.direction(),
+                hint: random.between(0.1, 25.0),
             })
             .collect();
 
         let expected = |own: &Observer| {
-            let distance = |other: &Body| other.position.distance(own.position);
+            let distance = |other: &Body| other.position.distance(own.position.truncate());
             let mut in_cone: Vec<&Body> = bodies
                 .iter()
                 .filter(|other| {
@@ -44,13 +47,15 @@ fn sight_equals_brute_force() {
                         && other.team_bit & sight.teams != 0
                         && distance(other)
                             <= if was_seen(other.id) { sight.lose_range } else { range }
-                        && (other.position - own.position).dot(own.facing)
+                        && (other.position - own.position.truncate()).dot(own.facing)
                             >= distance(other) * cone_cosine
                 })
                 .collect();
             in_cone.sort_by(|a, b| distance(a).total_cmp(&distance(b)).then(a.id.cmp(&b.id)));
             let is_hidden = |other: &&Body| {
-                walls.segments().any(|wall| segments_cross([own.position, other.position], wall))
+                walls
+                    .segments()
+                    .any(|wall| segments_cross([own.position.truncate(), other.position], wall))
             };
             let ids: Vec<u32> = in_cone
                 .iter()
@@ -70,15 +75,19 @@ fn sight_equals_brute_force() {
                 (Indexed::new(&bodies, random.between(1.0, 9.0), 150), Bump::new());
             let look = |own: &Observer| {
                 let mut seen = bumpalo::collections::Vec::new_in(&arena);
-                let has_line_of_sight =
-                    |other: &Sighting, _| walls.is_clear(own.position, other.position, 0.0);
-                sight.look(
-                    (set, &indexed.grid),
-                    (own, max_count),
-                    was_seen,
-                    has_line_of_sight,
-                    &mut seen,
-                );
+                let blocked = |others: &[Sighting]| {
+                    let is_hidden = |other: &Sighting| {
+                        !walls.is_clear(own.position.truncate(), other.position.truncate(), 0.0)
+                    };
+                    mask_where(others, is_hidden) as u32
+                };
+                let visibles = Visibles {
+                    set,
+                    grid: &indexed.grid,
+                    heights: &[],
+                    are_rays_cheap: seed % 2 == 0,
+                };
+                sight.look(visibles, (own, max_count), was_seen, blocked, &mut seen);
                 seen.iter().map(|other| other.id).collect()
             };
             let found: Vec<Vec<u32>> = observers.iter().map(look).collect();
@@ -123,13 +132,14 @@ fn influence_equals_a_plain_update() {
                     (cells[random.below(cells.len())], random.below(40) as f32 / 4.0);
                 if grid.is_open(cell) {
                     plain[index(cell)] += f64::from(amount);
-                    maps.iter().for_each(|(_, map)| map.stamp(cell.as_vec2() + 0.5, amount));
+                    maps.iter()
+                        .for_each(|(_, map)| map.stamp((cell.as_vec2() + 0.5).extend(0.0), amount));
                 }
             }
             maps.iter_mut().for_each(|(set, map)| step(map, *set));
         }
         for cell in cells {
-            let found = maps[0].1.sample(cell.as_vec2() + 0.5);
+            let found = maps[0].1.sample((cell.as_vec2() + 0.5).extend(0.0));
             assert!((f64::from(found) - plain[index(cell)]).abs() < 1e-4, "{cell}");
         }
         assert!(maps.iter().all(|(_, map)| map.cells().eq(maps[0].1.cells())));
@@ -150,17 +160,20 @@ fn uphill_leads_round_a_wall_to_the_source() {
     );
     let (source, mut at) = (Vec2::new(13.5, 2.5), Vec2::new(7.5, 2.5));
     for _ in 0..400 {
-        map.stamp(source, 1.0);
+        map.stamp(source.extend(0.0), 1.0);
         step(&mut map, InstructionSet::baseline());
     }
-    assert!(map.uphill(Vec2::new(9.5, 2.5)).y > 0.9, "beside the wall it leads to the gap");
+    assert!(map.uphill(Vec3::new(9.5, 2.5, 0.0)).y > 0.9, "beside the wall it leads to the gap");
     for _ in 0..300 {
-        let step = map.uphill(at) * 0.1;
+        let step = map.uphill(at.extend(0.0)) * 0.1;
         let moves = [step, step * Vec2::X, step * Vec2::Y].map(|step| at + step);
         at = moves.into_iter().find(|next| grid.is_open(next.as_ivec2())).unwrap();
     }
     assert!(at.distance(source) < 1.0, "{at}");
-    assert_eq!((map.sample(Vec2::splat(-0.5)), map.uphill(Vec2::splat(99.0))), (0.0, Vec2::ZERO));
+    assert_eq!(
+        (map.sample(Vec3::new(-0.5, -0.5, 0.0)), map.uphill(Vec3::new(99.0, 99.0, 0.0))),
+        (0.0, Vec2::ZERO)
+    );
 }
 
 #[test]
@@ -173,7 +186,7 @@ fn sounds_come_loudest_first_as_by_brute_force() {
                 random.in_box(Vec2::splat(-side), Vec2::splat(side)).extend(0.0),
                 Hearing::pressure(random.between(30.0, loudest)),
             );
-            Sound { source, teams: 1 << (source % 3), position, pressure, step: 0 }
+            Sound { source, teams: 1 << (source % 3), position, lift: 0.0, pressure, step: 0 }
         };
         let sounds: Vec<Sound> = (0..[20, 3000][seed as usize % 2]).map(&mut sound).collect();
         sounds.iter().for_each(|&sound| index.add(sound));

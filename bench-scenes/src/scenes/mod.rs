@@ -9,6 +9,7 @@ mod hunt;
 mod jams;
 mod open;
 mod rts;
+mod stealth;
 mod uneven;
 
 use anyhow::{Result, ensure};
@@ -51,7 +52,7 @@ pub struct BuiltIn {
 }
 
 /// Every built-in scene.
-pub const BUILT_IN: [BuiltIn; 12] = [
+pub const BUILT_IN: [BuiltIn; 13] = [
     BuiltIn {
         name: "open",
         summary: "avoidance alone: everyone walks in a random direction on open ground",
@@ -131,6 +132,14 @@ pub const BUILT_IN: [BuiltIn; 12] = [
         density: 0.015,
         steps: 900,
         build: hunt::build,
+    },
+    BuiltIn {
+        name: "stealth",
+        summary: "guards on three floors who see, hear, investigate, search and return, and the thieves that they hunt",
+        agents: 120,
+        density: 0.015,
+        steps: 1200,
+        build: stealth::build,
     },
     BuiltIn {
         name: "battle",

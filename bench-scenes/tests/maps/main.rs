@@ -3,9 +3,11 @@
 mod changes;
 #[path = "../common/mod.rs"]
 mod common;
+mod floors;
 mod following;
 mod heights;
 mod influence;
+mod links;
 mod streaming;
 
 use common::*;

@@ -295,3 +295,22 @@ fn a_scene_sets_its_parameters_and_bad_ones_are_named() {
         world(0.1, Some(Map::from_airspace(Airspace::between([0.0; 3], [9.0; 3])).unwrap()));
     assert_refused(sky.add_crowd(Crowd::default().model(Character::default())), "needs ground");
 }
+
+#[test]
+fn a_jump_clears_what_is_lower_than_it() {
+    let floor = Level::from_triangles(slab([0.0, 0.0, 20.0, 6.0], [0.0; 2])).unwrap();
+    let level = Map::from_baked(&BakedLevel::bake(&floor, &Bake::default()).unwrap());
+    for map in [level, Map::from_wkt("POLYGON ((0 0, 20 0, 20 6, 0 6, 0 0))")].map(Result::unwrap) {
+        for (height, jumps, clears) in
+            [(0.45, true, true), (0.45, false, false), (1.2, true, false)]
+        {
+            let mut simulation = world(0.02, Some(map.clone()));
+            let hurdle = Outline::rectangle([8.0, 0.0], [8.2, 6.0]).heights(0.0, height);
+            simulation.add_obstacle(Obstacle::new(hurdle)).unwrap();
+            let agent = player(&mut simulation, [2.0, 3.0]);
+            while hold(&mut simulation, agent, east().run(true), 0.02).0[0].position[0] < 6.3 {}
+            let (states, _) = hold(&mut simulation, agent, east().run(true).jump(jumps), 1.5);
+            assert_eq!(states.last().unwrap().position[0] > 8.5, clears, "{height}, {jumps}");
+        }
+    }
+}

@@ -273,12 +273,14 @@ enum ThrongValueKind
     THRONG_VALUE_KIND_NONE = 0,
     // A number, or true and false as 1 and 0.
     THRONG_VALUE_KIND_NUMBER = 1,
-    // A place on the ground.
+    // A place. As an argument it has no height.
     THRONG_VALUE_KIND_POINT = 2,
     // A word, such as the name of a mood.
     THRONG_VALUE_KIND_TEXT = 3,
     // An agent, who may be gone.
     THRONG_VALUE_KIND_AGENT = 4,
+    // Only as an argument: a point whose z is its height.
+    THRONG_VALUE_KIND_PLACE = 5,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -329,6 +331,9 @@ typedef struct ThrongVec2 {
     float y;
 } ThrongVec2;
 
+// 0 is false, and all else is true.
+typedef uint32_t ThrongBool;
+
 // A grid, whose columns run along x and rows along y. Everything outside the grid is wall.
 typedef struct ThrongGrid {
     // The struct's `sizeof`.
@@ -348,6 +353,18 @@ typedef struct ThrongGrid {
     float cell_size;
     // Reserved; must be 0.
     uint32_t reserved;
+    // The most agents on it at once; by default as many as fit.
+    uint32_t capacity;
+    // Metres per second at which agents cross; by default each goes at its own speed.
+    float speed;
+    // If set, the seconds that a crossing takes, in place of a speed.
+    float duration;
+    // If set, the metres across which agents go side by side.
+    float width;
+    // Whether the host moves those on it, by `throng_set_link_progress`.
+    ThrongBool is_hosted;
+    // Reserved; must be 0.
+    uint32_t reserved_too;
 } ThrongGrid;
 
 // A point or a direction, with z up. Flat maps ignore z, and on a level it picks the nearest floor.
@@ -393,9 +410,6 @@ typedef struct ThrongArea {
     const char *name;
 } ThrongArea;
 
-// 0 is false, and all else is true.
-typedef uint32_t ThrongBool;
-
 // A part of a map, as seen from above.
 typedef struct ThrongOutline {
     // The struct's `sizeof`.
@@ -429,6 +443,18 @@ typedef struct ThrongLink {
     float widest_radius;
     // Reserved; must be 0.
     uint32_t reserved;
+    // The most agents on it at once; by default as many as fit.
+    uint32_t capacity;
+    // The metres per second at which it is crossed; by default the agent's own speed.
+    float speed;
+    // The seconds that a crossing takes, instead of a speed.
+    float duration;
+    // The metres over which agents cross side by side; by default they go in single file.
+    float width;
+    // Whether the host moves agents along it, by `throng_set_link_progress`.
+    ThrongBool is_hosted;
+    // Reserved; must be 0.
+    uint32_t reserved_too;
 } ThrongLink;
 
 // The result of a query for a place.
@@ -598,7 +624,7 @@ typedef struct ThrongValue {
     uint32_t kind;
     // A number from -1e30 to 1e30.
     float number;
-    // A point, which has no height: z is ignored, and is NAN in a result.
+    // A point. In a result z is its height, or NAN if it has none. In an argument z counts only if the kind is a place.
     struct ThrongVec3 point;
     // An agent's id, which must not be 0.
     ThrongAgentId agent;
@@ -1082,6 +1108,11 @@ ThrongResult throng_drive(struct ThrongSimulation *simulation,
 ThrongResult throng_set_routing(struct ThrongSimulation *simulation,
                                 ThrongAgentId agent,
                                 const struct ThrongRouting *routing);
+
+// Puts an agent that is on a hosted link at a share of the way across, from 0 to 1. With 1 it leaves the link in the next step.
+ThrongResult throng_set_link_progress(struct ThrongSimulation *simulation,
+                                      ThrongAgentId agent,
+                                      float progress);
 
 // Gets one agent. For many, the reads below are far faster.
 ThrongResult throng_get_agent(struct ThrongSimulation *simulation,

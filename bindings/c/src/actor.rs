@@ -79,7 +79,8 @@ pub extern "C" fn throng_actor_get_value(
 ) -> ThrongResult {
     guard(|| {
         let ThrongActor { actor, texts, .. } = actor.get("actor")?;
-        value.write_value(actor.get(port.text("port")?).as_ref(), texts)
+        let port = port.text("port")?;
+        value.write_value(actor.place(port).map(Into::into).or(actor.get(port)).as_ref(), texts)
     })
 }
 

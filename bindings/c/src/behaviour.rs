@@ -98,6 +98,8 @@ pub extern "C" fn throng_get_value(
 ) -> ThrongResult {
     guard(|| {
         let HandleState { simulation, texts, .. } = &*simulation.lock()?;
-        value.write_value(simulation.value(agent_of(agent)?, key.text("key")?)?.as_ref(), texts)
+        let (agent, key) = (agent_of(agent)?, key.text("key")?);
+        let place = simulation.place(agent, key).ok().flatten().map(Into::into);
+        value.write_value(place.or(simulation.value(agent, key)?).as_ref(), texts)
     })
 }

@@ -49,6 +49,18 @@ pub struct ThrongGrid {
     pub cell_size: f32,
     /// Reserved; must be 0.
     pub reserved: u32,
+    /// The most agents on it at once; by default as many as fit.
+    pub capacity: u32,
+    /// Metres per second at which agents cross; by default each goes at its own speed.
+    pub speed: f32,
+    /// If set, the seconds that a crossing takes, in place of a speed.
+    pub duration: f32,
+    /// If set, the metres across which agents go side by side.
+    pub width: f32,
+    /// Whether the host moves those on it, by `throng_set_link_progress`.
+    pub is_hosted: ThrongBool,
+    /// Reserved; must be 0.
+    pub reserved_too: u32,
 }
 
 /// The triangles of a level, and the size of the agents that walk on it. Only triangles that run
@@ -139,6 +151,18 @@ pub struct ThrongLink {
     pub widest_radius: f32,
     /// Reserved; must be 0.
     pub reserved: u32,
+    /// The most agents on it at once; by default as many as fit.
+    pub capacity: u32,
+    /// The metres per second at which it is crossed; by default the agent's own speed.
+    pub speed: f32,
+    /// The seconds that a crossing takes, instead of a speed.
+    pub duration: f32,
+    /// The metres over which agents cross side by side; by default they go in single file.
+    pub width: f32,
+    /// Whether the host moves agents along it, by `throng_set_link_progress`.
+    pub is_hosted: ThrongBool,
+    /// Reserved; must be 0.
+    pub reserved_too: u32,
 }
 
 /// Reads a map by the ending of its name: a grid of 1 m squares from .map or .png, polygons from .wkt or
@@ -256,11 +280,16 @@ pub extern "C" fn throng_map_add_link(
 ) -> ThrongResult {
     guard(|| {
         let (ThrongMap(map), link) = (map.exclusive("map")?, link.read("link")?);
-        check_reserved("link", link.reserved)?;
+        check_reserved("link", link.reserved | link.reserved_too)?;
         let area = link.area.given().map(|area| area.read("area")?.convert()).transpose()?;
         let link = Link::between(link.from.place(), link.to.place())
             .one_way(link.one_way != 0)
             .unless_zero(link.widest_radius, Link::widest_radius)
+            .unless_zero(link.capacity, Link::capacity)
+            .unless_zero(link.speed, Link::speed)
+            .unless_zero(link.duration, Link::duration)
+            .unless_zero(link.width, Link::width)
+            .hosted(link.is_hosted != 0)
             .if_some(area, Link::area);
         *map = map.clone().with_link(link)?;
         Ok(())

@@ -140,3 +140,13 @@ pub extern "C" fn throng_set_routing(
 ) -> ThrongResult {
     simulation.with(|simulation| Ok(simulation.set_routing(agent_of(agent)?, routing.routing()?)?))
 }
+
+/// Puts an agent that is on a hosted link at a share of the way across, from 0 to 1. With 1 it leaves the link in the next step.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_set_link_progress(
+    simulation: Out<ThrongSimulation>,
+    agent: ThrongAgentId,
+    progress: f32,
+) -> ThrongResult {
+    simulation.with(|simulation| Ok(simulation.set_link_progress(agent_of(agent)?, progress)?))
+}

@@ -74,7 +74,11 @@ pub extern "C" fn throng_delivery_get_value(
 ) -> ThrongResult {
     guard(|| {
         let ThrongDelivery(message, texts) = delivery.get("delivery")?;
-        value.write_value(message.get(argument.text("argument")?), texts)
+        let argument = argument.text("argument")?;
+        value.write_value(
+            message.place(argument).map(Into::into).as_ref().or(message.get(argument)),
+            texts,
+        )
     })
 }
 

@@ -20,19 +20,21 @@ pub enum ThrongValueKind {
     None = 0,
     /// A number, or true and false as 1 and 0.
     Number = 1,
-    /// A place on the ground.
+    /// A place. As an argument it has no height.
     Point = 2,
     /// A word, such as the name of a mood.
     Text = 3,
     /// An agent, who may be gone.
     Agent = 4,
+    /// Only as an argument: a point whose z is its height.
+    Place = 5,
 }
 
 pub(crate) fn kind_of(kind: u32) -> Result<ValueKind> {
     match enum_from_u32("kind", kind)? {
         ThrongValueKind::None => Err(Failure::invalid("`kind` is not set")),
         ThrongValueKind::Number => Ok(ValueKind::Number),
-        ThrongValueKind::Point => Ok(ValueKind::Point),
+        ThrongValueKind::Point | ThrongValueKind::Place => Ok(ValueKind::Point),
         ThrongValueKind::Text => Ok(ValueKind::Text),
         ThrongValueKind::Agent => Ok(ValueKind::Agent),
     }
@@ -47,7 +49,7 @@ pub struct ThrongValue {
     pub kind: u32,
     /// A number from -1e30 to 1e30.
     pub number: f32,
-    /// A point, which has no height: z is ignored, and is NAN in a result.
+    /// A point. In a result z is its height, or NAN if it has none. In an argument z counts only if the kind is a place.
     pub point: ThrongVec3,
     /// An agent's id, which must not be 0.
     pub agent: ThrongAgentId,
@@ -61,6 +63,9 @@ pub struct ThrongValue {
 impl ThrongValue {
     pub(crate) fn convert(&self) -> Result<Value> {
         Ok(match kind_of(self.kind)? {
+            ValueKind::Point if self.kind == ThrongValueKind::Place as u32 => {
+                self.point.place().into()
+            }
             ValueKind::Point => [self.point.x, self.point.y].into(),
             ValueKind::Text => self.text.text("text")?.into(),
             ValueKind::Agent => agent_of(self.agent)?.into(),
@@ -88,6 +93,9 @@ impl Out<ThrongValue> {
                 point: ThrongVec3::above(point, f32::NAN),
                 ..blank(ThrongValueKind::Point)
             },
+            Some(&Value::Place([x, y, z])) => {
+                ThrongValue { point: ThrongVec3::above([x, y], z), ..blank(ThrongValueKind::Point) }
+            }
             Some(Value::Text(text)) => {
                 ThrongValue { text: In::for_c(texts.intern(text)), ..blank(ThrongValueKind::Text) }
             }

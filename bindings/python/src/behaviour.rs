@@ -36,7 +36,10 @@ pub(crate) fn read_value(key: &str, value: &Bound<'_, PyAny>) -> Fallible<Value>
     match shape[..] {
         [] if !value.is_none() => Ok(numbers[0].into()),
         [2] => Ok([numbers[0], numbers[1]].into()),
-        _ => Err(Failure::invalid(format!("{name} must be a number, a text, (x, y) or an id"))),
+        [3] => Ok([numbers[0], numbers[1], numbers[2]].into()),
+        _ => Err(Failure::invalid(format!(
+            "{name} must be a number, a text, (x, y), (x, y, z) or an id"
+        ))),
     }
 }
 
@@ -74,6 +77,24 @@ impl Simulation {
         to_python(py, self.with(py, |world| Ok(world.engine.value(agent_id(agent)?, key)?))?)
     }
 
+    /// A key that holds a point: (x, y, z), or (x, y) if it has no height, or None if it is not set.
+    fn place<'py>(
+        &self,
+        py: Python<'py>,
+        agent: Integer,
+        key: &str,
+    ) -> Fallible<Bound<'py, PyAny>> {
+        to_python(
+            py,
+            self.with(py, |world| Ok(world.engine.place(agent_id(agent)?, key)?))?.map(Into::into),
+        )
+    }
+
+    /// Puts an agent that is on a hosted link at a share of the way across, from 0 to 1. With 1 it leaves the link in the next step.
+    fn set_link_progress(&self, py: Python<'_>, agent: Integer, progress: f32) -> Fallible<()> {
+        self.with(py, |world| Ok(world.engine.set_link_progress(agent_id(agent)?, progress)?))
+    }
+
     /// Sets a key of an agent's blackboard.
     fn set_value(
         &self,
@@ -101,6 +122,7 @@ fn to_python(py: Python<'_>, value: Option<Value>) -> Fallible<Bound<'_, PyAny>>
         None => py.None().into_bound(py),
         Some(Value::Number(number)) => number.into_bound_py_any(py)?,
         Some(Value::Point(point)) => tuple(point).into_bound_py_any(py)?,
+        Some(Value::Place([x, y, z])) => (x, y, z).into_bound_py_any(py)?,
         Some(Value::Text(text)) => text.into_bound_py_any(py)?,
         Some(Value::Agent(agent)) => agent.to_bits().into_bound_py_any(py)?,
         Some(other) => {

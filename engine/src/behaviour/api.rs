@@ -5,7 +5,7 @@ use super::host::HostLeaf;
 use super::palette::{Editor, palette};
 use crate::command::Command;
 use crate::{
-    AgentId, Behaviour, CrowdId, Error, Leaf, LeafType, Result, Simulation, TreeNode, Value,
+    AgentId, Behaviour, CrowdId, Error, Leaf, LeafType, Place, Result, Simulation, TreeNode, Value,
     ValueKind, Visit,
 };
 
@@ -95,7 +95,7 @@ impl Simulation {
 
     /// The value of a key of an agent's blackboard; `None` for a point or an agent that is not set.
     pub fn value(&self, agent: AgentId, key: &str) -> Result<Option<Value>> {
-        self.state.agent_tree(agent)?.value(key, None, &self.state.texts)
+        Ok(self.state.agent_tree(agent)?.value(key, None, &self.state.texts)?.map(Value::flat))
     }
 
     /// As [`Self::value`], for a key that holds a number.
@@ -106,9 +106,14 @@ impl Simulation {
 
     /// As [`Self::value`], for a key that holds a point.
     pub fn point(&self, agent: AgentId, key: &str) -> Result<Option<[f32; 2]>> {
+        Ok(self.place(agent, key)?.map(Place::xy))
+    }
+
+    /// As [`Self::point`], with the height if it has one.
+    pub fn place(&self, agent: AgentId, key: &str) -> Result<Option<Place>> {
         let value =
             self.state.agent_tree(agent)?.value(key, Some(ValueKind::Point), &self.state.texts)?;
-        Ok(if let Some(Value::Point(point)) = value { Some(point) } else { None })
+        Ok(value.and_then(|value| value.place()))
     }
 
     /// The keys of an agent's blackboard. A subtree's own keys begin with the subtree's name, as in

@@ -121,8 +121,8 @@ impl<'a> BindContext<'a> {
             Requirement::Waypoints if terrain.and_then(|terrain| terrain.network()).is_none() => {
                 "needs a map with waypoints"
             }
-            Requirement::Cover if terrain.and_then(|terrain| terrain.walls()).is_none() => {
-                "needs a flat map to find cover on"
+            Requirement::Cover if terrain.is_none_or(|terrain| terrain.is_air()) => {
+                "needs a map with ground to find cover on"
             }
             _ => return Ok(()),
         };

@@ -7,15 +7,15 @@ use rustc_hash::FxHashMap;
 use throng_io::{excerpt, unknown_name};
 
 use super::Origin;
-use crate::core::limits::{NUMBER, check_point};
-use crate::core::{PackedValue, pack_text};
-use crate::{Error, Result, ValueKind};
+use crate::core::limits::NUMBER;
+use crate::core::{PackedValue, pack_number, pack_point, pack_text};
+use crate::{Error, Place, Result, ValueKind};
 
 /// The first character of the name of a key that the compiler adds for itself, such as one that
 /// carries the kind of a fact's argument. The API does not list such keys.
 pub(super) const HIDDEN: char = '#';
 
-/// A named entry of a blackboard. A number takes one column, and any other kind takes two.
+/// A named entry of a blackboard. A number takes one column, a point three, and any other kind two.
 #[derive(Debug)]
 pub(super) struct Key {
     pub(super) name: String,
@@ -186,13 +186,12 @@ impl BlackboardLayout {
             ValueKind::Number => {
                 let number =
                     parse_number(text).ok_or_else(|| wrong("a number such as 1.5, or "))?;
-                Ok([NUMBER.check(what, number)?, 0.0])
+                Ok(pack_number(NUMBER.check(what, number)?))
             }
-            ValueKind::Point => Ok(check_point(
-                what,
-                parse_point(text).ok_or_else(|| wrong("a point such as 3;4.5, or "))?,
-            )?
-            .into()),
+            ValueKind::Point => parse_point(text)
+                .ok_or_else(|| wrong("a point such as 3;4.5, or "))?
+                .checked(what)
+                .map(pack_point),
             ValueKind::Agent => Err(wrong("")),
             ValueKind::Text => {
                 self.texts.push(text.to_owned());
@@ -227,15 +226,18 @@ pub(super) fn parse_number(text: &str) -> Option<f32> {
     truth.map(|truth| truth as f32).or_else(|| text.parse().ok())
 }
 
-fn parse_point(text: &str) -> Option<[f32; 2]> {
-    let (x, y) = text.split_once(';')?;
-    Some([x.trim().parse().ok()?, y.trim().parse().ok()?])
+fn parse_point(text: &str) -> Option<Place> {
+    match text.split(';').map(|part| part.trim().parse().ok()).collect::<Option<Vec<f32>>>()?[..] {
+        [x, y] => Some([x, y].into()),
+        [x, y, z] => Some(Place::xyz([x, y, z])),
+        _ => None,
+    }
 }
 
 pub(super) fn looks_like(text: &str) -> ValueKind {
     match (parse_number(text), parse_point(text)) {
         (Some(number), _) if NUMBER.check("", number).is_ok() => ValueKind::Number,
-        (_, Some(point)) if check_point("", point).is_ok() => ValueKind::Point,
+        (_, Some(point)) if point.checked("").is_ok() => ValueKind::Point,
         _ => ValueKind::Text,
     }
 }

@@ -352,8 +352,7 @@ impl<'a> AgentTree<'a> {
         texts: &Texts,
     ) -> Result<Option<Value>> {
         let (column, kind) = self.bound_tree.key(name, wanted)?;
-        let raw: PackedValue =
-            [0, kind.width() - 1].map(|part| self.tree_states.value(self.row, column + part));
+        let raw: PackedValue = kind.gather(|part| self.tree_states.value(self.row, column + part));
         Ok(texts.unpack(kind, raw))
     }
 
@@ -362,8 +361,10 @@ impl<'a> AgentTree<'a> {
         let Program { tree, relations, layout, .. } = &*self.bound_tree.program;
         let read = |fact: Fact| {
             let (name, kind_keys) = &relations[fact.relation as usize];
-            let value = |(&kind_key, bits): (&usize, [u32; 2])| {
-                texts.unpack(layout.keys[kind_key].kind(), bits.map(f32::from_bits))
+            let value = |(&kind_key, bits): (&usize, [u32; 3])| {
+                texts
+                    .unpack(layout.keys[kind_key].kind(), bits.map(f32::from_bits))
+                    .map(Value::flat)
             };
             (name.as_str(), kind_keys.iter().zip(fact.arguments).map(value).collect())
         };

@@ -12,6 +12,7 @@ use super::script;
 use super::script::{Emitter, Term};
 use super::xml::Element;
 use crate::core::limits::{MILLISECONDS, NUMBER, TIMES};
+use crate::core::pack_number;
 use crate::core::parse_choice;
 use crate::{Error, Result, ValueKind};
 
@@ -411,11 +412,11 @@ impl<'a> Reader<'a, '_> {
         }
         let mut out = Emitter::new(self.keys);
         let variable = operand(&mut out, "variable", texts[0], None)?;
-        let mut choice = out.literal([(texts.len() - 1) as f32, 0.0], ValueKind::Number);
+        let mut choice = out.literal(pack_number((texts.len() - 1) as f32), ValueKind::Number);
         for (index, text) in texts[1..].iter().enumerate().rev() {
             let (case, own) = (
                 operand(&mut out, self.ports[index + 1].name, text, key)?,
-                out.literal([index as f32, 0.0], ValueKind::Number),
+                out.literal(pack_number(index as f32), ValueKind::Number),
             );
             let matches = out.infix("==", variable, case)?;
             choice = out.select(matches, own, choice)?;

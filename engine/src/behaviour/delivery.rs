@@ -4,6 +4,8 @@ use throng_systems::crowd::View;
 use throng_systems::decide::{BLOCK, TreeStates};
 use throng_systems::math::InstructionSet;
 
+use throng_systems::nav::Terrain;
+
 use super::inbox::Inbox;
 use super::trees::Trees;
 use crate::messages::Audience;
@@ -18,7 +20,7 @@ impl Trees {
     /// Returns the number of deliveries that found an inbox full.
     pub(crate) fn receive(
         &self,
-        world: &mut World,
+        (world, terrain): (&mut World, Option<&Terrain>),
         message_type: usize,
         batch: &[PackedMessage],
         index: GridInStep<'_>,
@@ -35,6 +37,7 @@ impl Trees {
                     view: table.view(),
                     slots: &world.slots,
                     index,
+                    terrain,
                 };
                 lost += recipients.fill(inbox, tree_states, batch);
             }
@@ -49,6 +52,7 @@ struct Recipients<'a> {
     team_bit: u32,
     view: View<'a>,
     slots: &'a Slots,
+    terrain: Option<&'a Terrain>,
     index: GridInStep<'a>,
 }
 
@@ -67,7 +71,12 @@ impl Recipients<'_> {
             let (mut addressed, mut delivered) = (0, 0);
             // Returns false if the message was for this row and its inbox was full.
             let mut offer = |row: usize| {
-                if !packed.reaches(self.view.ids[row], self.view.positions[row], self.team_bit) {
+                if !packed.reaches(
+                    self.view.ids[row],
+                    self.view.place(row),
+                    self.team_bit,
+                    self.terrain,
+                ) {
                     return true;
                 }
                 let has_room = inbox.put(tree_states.block(row).columns, row % BLOCK, packed);
@@ -79,9 +88,12 @@ impl Recipients<'_> {
                 (Audience::One(agent), _) => _ = self.row_of(agent).map(offer),
                 (Audience::Near(centre, within), Some((set, index))) => {
                     let reach = within + index.drift * 1.001;
-                    index.anchored.visit_disc(set, (centre.into(), reach), self.team_bit, |slot| {
-                        _ = self.row_of(self.slots.id_at(slot)).map(&mut offer)
-                    });
+                    index.anchored.visit_disc(
+                        set,
+                        (centre.xy().into(), reach),
+                        self.team_bit,
+                        |slot| _ = self.row_of(self.slots.id_at(slot)).map(&mut offer),
+                    );
                 }
                 (Audience::Near(..), None) => (0..rows).for_each(|row| _ = offer(row)),
                 (Audience::All, _) => {

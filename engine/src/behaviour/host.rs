@@ -258,6 +258,11 @@ impl Actor<'_> {
         self.context.columns.positions[self.lane].into()
     }
 
+    /// The agent's position, with its height unless the map is flat.
+    pub fn here(&self) -> Place {
+        Place::from_vec3(self.context.here(self.lane))
+    }
+
     /// The agent's velocity over the last step.
     pub fn velocity(&self) -> [f32; 2] {
         self.context.columns.velocities[self.lane].into()
@@ -278,6 +283,12 @@ impl Actor<'_> {
         self.context.columns.percepts.get(self.lane)?.seen.map(|(_, position)| position.into())
     }
 
+    /// As [`Self::sees_at`], with the height unless the map is flat.
+    pub fn sees_place(&self) -> Option<Place> {
+        let nearest = self.context.memory(self.lane).first().filter(|known| known.is_visible)?;
+        Some(Place::from_vec3(self.context.on_map(nearest.position)))
+    }
+
     /// The map, for queries.
     pub fn map(&self) -> Option<&crate::Map> {
         self.context.env.map
@@ -296,7 +307,11 @@ impl Actor<'_> {
     /// that is not set.
     pub fn get(&self, port: &str) -> Option<Value> {
         let port = self.port(port)?;
-        self.context.env.texts.unpack(port.kind()?, self.context.raw(port, self.lane)?)
+        self.context
+            .env
+            .texts
+            .unpack(port.kind()?, self.context.raw(port, self.lane)?)
+            .map(Value::flat)
     }
 
     /// As [`Self::get`], for a number.
@@ -312,6 +327,12 @@ impl Actor<'_> {
         self.context
             .point(self.port(port).filter(|port| port.kind() == Some(ValueKind::Point))?, self.lane)
             .map(Into::into)
+    }
+
+    /// As [`Self::point`], with the height if it has one.
+    pub fn place(&self, port: &str) -> Option<Place> {
+        let port = self.port(port).filter(|port| port.kind() == Some(ValueKind::Point))?;
+        self.context.place(port, self.lane).map(Place::from_vec3)
     }
 
     /// Writes to an output port. Does nothing if the tree binds no key to the port.

@@ -15,8 +15,10 @@ pub(crate) struct Inbox {
     /// The column that holds the number of messages.
     pub(crate) count: usize,
     pub(crate) capacity: usize,
-    /// Columns per message: two for the sender and two for each argument.
+    /// Columns per message: as many for the sender as for each argument.
     width: usize,
+    /// That number, which is what the widest of them needs.
+    pub(crate) part_width: usize,
 }
 
 impl Inbox {
@@ -29,11 +31,17 @@ impl Inbox {
         layout: &mut BlackboardLayout,
     ) -> usize {
         inboxes.iter().position(|inbox| inbox.message_type == message_type).unwrap_or_else(|| {
+            let part_width = queue
+                .arguments
+                .iter()
+                .map(|(_, kind)| kind.width())
+                .fold(ValueKind::Agent.width(), usize::max);
             let inbox = Self {
                 message_type,
                 count: layout.add_columns(ValueKind::Number),
                 capacity,
-                width: 2 + 2 * queue.arguments.len(),
+                width: part_width * (1 + queue.arguments.len()),
+                part_width,
             };
             layout.initial.resize(inbox.count + inbox.columns(), 0.0);
             inboxes.push(inbox);
@@ -41,9 +49,9 @@ impl Inbox {
         })
     }
 
-    /// The first of two columns for a `part` of the `nth` oldest message. Part 0 is its sender, and its arguments follow.
+    /// The first of the columns for a `part` of the `nth` oldest message. Part 0 is its sender, and its arguments follow.
     pub(crate) fn column(&self, nth: usize, part: usize) -> usize {
-        self.count + 1 + nth * self.width + 2 * part
+        self.count + 1 + nth * self.width + self.part_width * part
     }
 
     pub(super) fn columns(&self) -> usize {
@@ -69,9 +77,10 @@ impl Inbox {
     ) -> bool {
         let held = blackboard[self.count][lane] as usize;
         if held < self.capacity {
-            let numbers = pack_agent(packed.sender)
+            let numbers = [pack_agent(packed.sender)]
                 .into_iter()
-                .chain(packed.arguments.as_flattened().iter().copied());
+                .chain(packed.arguments.iter().copied())
+                .flat_map(|raw| raw.into_iter().take(self.part_width));
             let columns = &mut blackboard[self.column(held, 0)..];
             columns.iter_mut().zip(numbers).for_each(|(column, number)| column[lane] = number);
             blackboard[self.count][lane] += 1.0;
@@ -81,7 +90,9 @@ impl Inbox {
 
     /// One `part` of the oldest message: 0 is the sender, and the arguments follow.
     pub(super) fn peek(&self, blackboard: &[Column], lane: usize, part: usize) -> PackedValue {
-        [0, 1].map(|half| blackboard[self.column(0, part) + half][lane])
+        [0, 1, 2].map(|at| {
+            if at < self.part_width { blackboard[self.column(0, part) + at][lane] } else { 0.0 }
+        })
     }
 
     /// Removes the oldest message.

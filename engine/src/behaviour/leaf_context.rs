@@ -2,7 +2,8 @@
 
 use throng_systems::crowd::{Columns, CrowdConfig, OrderKind};
 use throng_systems::decide::{BLOCK, Column, StatusMasks};
-use throng_systems::math::{Random, Vec2, set_bits};
+use throng_systems::math::{Random, Vec2, Vec3, distance_squared, set_bits};
+use throng_systems::nav::Terrain;
 use throng_systems::sense::{InfluenceMap, MemoryRecord};
 
 use super::Inbox;
@@ -12,7 +13,7 @@ use super::environment::Environment;
 use super::ports::Binding;
 use super::request::Request;
 use crate::core::limits::COORDINATE;
-use crate::core::{PackedValue, unpack_agent};
+use crate::core::{PackedValue, pack_number, pack_point, unpack_agent, unpack_point};
 use crate::{AgentId, ValueKind};
 
 /// The context of one call of one leaf. A lane is an agent's index in its block, and a set of
@@ -77,10 +78,10 @@ impl<'a> LeafContext<'a> {
         match port {
             Binding::Literal(raw, _) => Some(raw),
             Binding::Column(column, ValueKind::Number, limit) => {
-                Some([limit.clamp(self.blackboard[column][lane]), 0.0])
+                Some(pack_number(limit.clamp(self.blackboard[column][lane])))
             }
-            Binding::Column(column, ..) => {
-                Some([self.blackboard[column][lane], self.blackboard[column + 1][lane]])
+            Binding::Column(column, kind, _) => {
+                Some(kind.gather(|part| self.blackboard[column + part][lane]))
             }
             Binding::Absent | Binding::Index(_) => None,
         }
@@ -100,17 +101,54 @@ impl<'a> LeafContext<'a> {
     /// The point in a port; `None` if the tree leaves the port out, or its key is not set.
     #[inline(always)]
     pub(super) fn point(&self, port: Binding, lane: usize) -> Option<Vec2> {
-        self.raw(port, lane).map(Vec2::from).filter(|point| point.is_finite())
+        self.place(port, lane).map(Vec3::truncate)
     }
 
-    /// The point in a port, or where the agent is if the port is not given.
+    /// The same with its height, which is NaN if it has none or the map is flat.
     #[inline(always)]
-    pub(super) fn point_or_here(&self, port: Binding, lane: usize) -> Option<Vec2> {
-        if matches!(port, Binding::Absent) {
-            Some(self.columns.positions[lane])
+    pub(super) fn place(&self, port: Binding, lane: usize) -> Option<Vec3> {
+        self.raw(port, lane).and_then(unpack_point).map(|place| self.on_map(place))
+    }
+
+    /// `place`, without a height if the map is flat.
+    #[inline(always)]
+    pub(super) fn on_map(&self, place: Vec3) -> Vec3 {
+        if self.env.terrain.is_some_and(Terrain::has_heights) {
+            place
         } else {
-            self.point(port, lane)
+            place.with_z(f32::NAN)
         }
+    }
+
+    /// Where the agent is, as [`Self::place`] would give it.
+    #[inline(always)]
+    pub(super) fn here(&self, lane: usize) -> Vec3 {
+        self.on_map(self.columns.view().place(lane))
+    }
+
+    /// The place in a port, or where the agent is if the port is not given.
+    #[inline(always)]
+    pub(super) fn place_or_here(&self, port: Binding, lane: usize) -> Option<Vec3> {
+        if matches!(port, Binding::Absent) { Some(self.here(lane)) } else { self.place(port, lane) }
+    }
+
+    /// `place`, on the floor that the agent would walk to if it has no height.
+    #[inline(always)]
+    pub(super) fn on_floor(&self, place: Vec3, lane: usize) -> Vec3 {
+        let terrain = self.env.terrain.filter(|terrain| place.z.is_nan() && terrain.has_heights());
+        terrain.map_or(place, |terrain| {
+            terrain.with_height(
+                place,
+                self.columns.view().start(lane),
+                self.columns.bodies[lane].radius,
+            )
+        })
+    }
+
+    /// The metres from the agent to `place`; seen from above if that has no height.
+    #[inline(always)]
+    pub(super) fn distance_to(&self, place: Vec3, lane: usize) -> f32 {
+        distance_squared(self.columns.view().place(lane), place).sqrt()
     }
 
     pub(super) fn agent(&self, port: Binding, lane: usize) -> Option<AgentId> {
@@ -123,14 +161,24 @@ impl<'a> LeafContext<'a> {
         self.optional_number(port, lane).map_or(u32::MAX, |team| 1 << team as u32)
     }
 
-    /// Writes to a port, if it is bound to a key. A number is the first element of `raw`.
+    /// Writes to a port, if it is bound to a key.
     #[inline(always)]
-    pub(super) fn store(&mut self, port: Binding, lane: usize, raw: impl Into<PackedValue>) {
+    pub(super) fn store(&mut self, port: Binding, lane: usize, raw: PackedValue) {
         if let Binding::Column(column, kind, _) = port {
-            let raw = raw.into();
-            self.blackboard[column + kind.width() - 1][lane] = raw[1];
-            self.blackboard[column][lane] = raw[0];
+            (0..3)
+                .filter(|&part| part < kind.width())
+                .for_each(|part| self.blackboard[column + part][lane] = raw[part]);
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn store_number(&mut self, port: Binding, lane: usize, number: f32) {
+        self.store(port, lane, pack_number(number));
+    }
+
+    #[inline(always)]
+    pub(super) fn store_place(&mut self, port: Binding, lane: usize, place: Vec3) {
+        self.store(port, lane, pack_point(self.on_map(place)));
     }
 
     /// Seconds between two ticks of the tree.
@@ -148,7 +196,7 @@ impl<'a> LeafContext<'a> {
         is_stamped: bool,
     ) -> &'a InfluenceMap {
         let layer = self.layer(layer);
-        let points = set_bits(agents).filter_map(|lane| self.point_or_here(at, lane));
+        let points = set_bits(agents).filter_map(|lane| self.place_or_here(at, lane));
         points.for_each(|point| layer.prefetch(point, is_stamped));
         layer
     }
@@ -170,18 +218,18 @@ impl<'a> LeafContext<'a> {
         self.env.random(self.columns.ids[lane], &mut self.draws[lane])
     }
 
-    /// Gives an agent an order. A tree's points are 2D, so the goal has no height.
+    /// Gives an agent an order.  The goal's height may be NaN.
     #[inline]
-    pub(super) fn order(&mut self, lane: usize, kind: OrderKind, goal: Vec2, pace: f32) {
+    pub(super) fn order(&mut self, lane: usize, kind: OrderKind, goal: Vec3, pace: f32) {
         self.columns.set_order(
             lane,
             kind,
-            goal.map(|coordinate| COORDINATE.clamp(coordinate)).extend(f32::NAN),
+            goal.truncate().map(|coordinate| COORDINATE.clamp(coordinate)).extend(goal.z),
             pace,
         );
     }
 
     pub(super) fn stop(&mut self, lane: usize) {
-        self.order(lane, OrderKind::None, Vec2::ZERO, 0.0);
+        self.order(lane, OrderKind::None, Vec2::ZERO.extend(f32::NAN), 0.0);
     }
 }

@@ -218,7 +218,7 @@ impl KeyBinder<'_> {
             PortType::Number(limit) => {
                 match self.bind(port.name, text, Some(ValueKind::Number), false)? {
                     Binding::Column(column, kind, _) => Ok(Binding::Column(column, kind, limit)),
-                    literal @ Binding::Literal([number, _], _) => {
+                    literal @ Binding::Literal([number, ..], _) => {
                         limit.check(port.name, number).map(|_| literal)
                     }
                     other => Ok(other),

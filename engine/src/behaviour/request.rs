@@ -2,7 +2,7 @@
 //! applied afterwards in a fixed order.
 
 use throng_systems::decide::{ExceededLimit, Experience};
-use throng_systems::math::Vec2;
+use throng_systems::math::Vec3;
 use throng_systems::sense::{CoverQuery, Sound};
 
 use crate::groups::{PackedDispatch, SubordinateOrder};
@@ -15,7 +15,7 @@ pub(crate) enum Request {
     Send(OutgoingMessage),
     Sound(Sound),
     /// Claims a point of cover.
-    ClaimCover(AgentId, Vec2, CoverQuery),
+    ClaimCover(AgentId, Vec3, CoverQuery),
     /// Reserves a slot of a smart object, or joins its queue.
     ReserveObject(ObjectQuery),
     /// Starts to use the reserved slot, for the given seconds or else for the object's own

@@ -119,10 +119,8 @@ fn tick_chunk<'a>(
             continue;
         }
         if let Some((layer, amount)) = config.scent {
-            columns
-                .positions
-                .iter()
-                .for_each(|&position| env.layers[layer].stamp(position, amount));
+            (0..columns.ids.len())
+                .for_each(|row| env.layers[layer].stamp(columns.view().place(row), amount));
         }
         if let Some(((bound_tree, scratch), mut tree_state)) = bound_tree.as_mut().zip(tree_state) {
             if config.thinking.period == 1 && tree_state.is_mostly_awake() {

@@ -16,7 +16,7 @@ use crate::ValueKind;
 pub(crate) struct NodeStorage {
     /// The node's index among the leaves.
     pub(crate) leaf: Option<u32>,
-    /// The first of two columns with the point that the leaf last sent an agent to.
+    /// The first of the columns with the point that the leaf last sent an agent to.
     pub(crate) destination: Option<usize>,
     /// The columns of the recurrent memory of the leaf's policy.
     pub(crate) policy_memory: Range<usize>,

@@ -34,5 +34,8 @@ pub(crate) use texts::Texts;
 pub use threads::Schedule;
 pub(crate) use threads::{Threads, Workers};
 pub(crate) use time::Time;
-pub(crate) use value::{PACKED_HALF_LIMIT, PackedValue, pack_agent, pack_text, unpack_agent};
+pub(crate) use value::{
+    PACKED_HALF_LIMIT, PackedValue, pack_agent, pack_number, pack_point, pack_text, unpack_agent,
+    unpack_point,
+};
 pub use value::{Value, ValueKind};

@@ -86,7 +86,7 @@ impl Outline {
         let corners =
             self.corners.iter().map(|&corner| check_point("a corner of the outline", corner));
         let corners: Vec<Vec2> = corners.collect::<Result<_>>()?;
-        let heights = self.heights.map(check_heights).transpose()?.unwrap_or([-1e9, 1e9]);
+        let heights = self.heights.map(check_heights).transpose()?.unwrap_or(Region::ALL_HEIGHTS);
         let ring = corners.iter().map(|corner| corner.as_dvec2()).collect();
         if let Some((_, cause)) = find_invalid_ring(&[vec![ring]]) {
             return Err(Error::invalid(format!("the outline {cause}")));

@@ -4,14 +4,16 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::limits::{NUMBER, check_point};
-use super::value::{PackedValue, pack_agent, pack_text, unpack_agent};
-use crate::{Error, Result, Value, ValueKind};
+use super::limits::NUMBER;
+use super::value::{
+    PackedValue, pack_agent, pack_number, pack_point, pack_text, unpack_agent, unpack_point,
+};
+use crate::{Error, Place, Result, Value, ValueKind};
 
 /// Fewer texts than this are not worth a sweep.
 const MIN_TEXTS_TO_SWEEP: usize = 4096;
 
-type Table = FxHashMap<[u32; 2], String>;
+type Table = FxHashMap<[u32; 3], String>;
 
 /// Maps a packed text back to its string. Any thread may add to the table, since the order of
 /// adding does not matter. For the same reason snapshots share it.
@@ -63,8 +65,9 @@ impl Texts {
             return Err(Error::invalid(format!("`{name}` holds {wanted}, but was given {given}")));
         }
         Ok(match value {
-            Value::Number(number) => [NUMBER.check(name, *number)?, 0.0],
-            Value::Point(point) => check_point(name, *point)?.into(),
+            Value::Number(number) => pack_number(NUMBER.check(name, *number)?),
+            Value::Point(point) => pack_point(Place::from(*point).checked(name)?),
+            Value::Place(point) => pack_point(Place::xyz(*point).checked(name)?),
             Value::Text(text) => self.intern(text),
             Value::Agent(agent) => pack_agent(Some(*agent)),
         })
@@ -74,9 +77,7 @@ impl Texts {
     pub(crate) fn unpack(&self, kind: ValueKind, packed: PackedValue) -> Option<Value> {
         match kind {
             ValueKind::Number => Some(Value::Number(packed[0])),
-            ValueKind::Point => {
-                packed.iter().all(|part| part.is_finite()).then_some(Value::Point(packed))
-            }
+            ValueKind::Point => unpack_point(packed).map(|place| Place::from_vec3(place).into()),
             ValueKind::Agent => unpack_agent(packed).map(Value::Agent),
             ValueKind::Text => Some(Value::Text(
                 self.read().get(&packed.map(f32::to_bits)).cloned().unwrap_or_default(),

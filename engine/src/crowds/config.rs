@@ -37,6 +37,8 @@ impl Crowd {
             hold: self.hold,
             exits: zones.resolve(&self.exits)?,
             team_bit: 1 << self.team,
+            eye_height: self.eye_height.unwrap_or(terrain.map_or(0.0, Terrain::eye_height)),
+            slope_speeds: [self.uphill_speed, self.downhill_speed],
             corner_spread: self.corner_spread,
             thinking: turns(self.think_rate),
             reviews: turns(REVIEWS_PER_SECOND),

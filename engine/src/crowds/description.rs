@@ -19,6 +19,9 @@ pub struct Crowd {
     pub(crate) senses: SenseOptions,
     pub(crate) exits: Exits,
     pub(crate) corner_spread: f32,
+    pub(crate) eye_height: Option<f32>,
+    pub(crate) uphill_speed: f32,
+    pub(crate) downhill_speed: f32,
     pub(crate) routing: Routing,
     pub(crate) think_rate: f32,
     pub(crate) scent: Option<(String, f32)>,
@@ -42,6 +45,9 @@ impl Default for Crowd {
             hold: false,
             team: 0,
             corner_spread: 0.0,
+            eye_height: None,
+            uphill_speed: 1.0,
+            downhill_speed: 1.0,
             routing: Routing::default(),
             think_rate: 5.0,
             scent: None,
@@ -160,6 +166,23 @@ impl Crowd {
     /// the default of 0 m all agents take the shortest line, which suits few agents but not a full street.
     pub fn corner_spread(self, metres: f32) -> Self {
         Self { corner_spread: metres, ..self }
+    }
+
+    /// The height above its position from which an agent sees and hears, and at which it is seen and heard. The default
+    /// is 1.6 m: on a level, 8/9 of the height that it was baked for, and in the air 0.
+    pub fn eye_height(self, metres: f32) -> Self {
+        Self { eye_height: Some(metres), ..self }
+    }
+
+    /// The multiple of its speed at which an agent goes up a slope of 30 degrees or more, such as stairs; from 0.01 to 10, and 1
+    /// by default. On a gentler slope the change is less in proportion.
+    pub fn uphill_speed(self, factor: f32) -> Self {
+        Self { uphill_speed: factor, ..self }
+    }
+
+    /// As [`Self::uphill_speed`], for going down.
+    pub fn downhill_speed(self, factor: f32) -> Self {
+        Self { downhill_speed: factor, ..self }
     }
 
     /// How its agents choose their way on the map.

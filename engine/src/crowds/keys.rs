@@ -6,7 +6,7 @@
 
 use crate::core::limits::{
     ACCELERATION, AMOUNT, ANGLE, DISTANCE, LOUDNESS, MAX_LAYER, MAX_PRIORITY, RADIUS, RANGE, RATE,
-    SPEED, TEAMS, TURN_RATE,
+    SPEED, SPEED_FACTOR, TEAMS, TURN_RATE,
 };
 use crate::core::{Key, KeyKind, check_keys};
 use crate::{Crowd, Hearing, Result, Sight, Smell};
@@ -48,6 +48,12 @@ pub(crate) const CROWD_KEYS: &[Key<Crowd>] = keys! { Crowd;
     team: Whole(TEAMS - 1, |crowd| crowd.team);
     /// Agents see and hear the members of these teams.
     notices: WholeList("team", TEAMS - 1, |crowd| crowd.senses.notices.as_deref());
+    /// An agent sees and hears from this many metres above its position, and is seen and heard there.
+    eye_height: Number(DISTANCE, |crowd| crowd.eye_height);
+    /// Up a slope of 30 degrees an agent goes at this multiple of its speed.
+    uphill_speed: Number(SPEED_FACTOR, |crowd| Some(crowd.uphill_speed));
+    /// Down a slope of 30 degrees an agent goes at this multiple of its speed.
+    downhill_speed: Number(SPEED_FACTOR, |crowd| Some(crowd.downhill_speed));
     /// An agent senses and ticks its tree this many times a second.
     think_rate: Number(RATE, |crowd| Some(crowd.think_rate));
     /// The learned policy of this name moves the agents, in place of a tree.

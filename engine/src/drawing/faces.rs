@@ -16,7 +16,7 @@ pub enum FaceKind {
         /// The cost per metre.
         cost: f32,
     },
-    /// A grid's wall, or something solid in an airspace.
+    /// A grid's wall, something solid in an airspace, or a triangle of a level.
     Wall,
     /// An obstacle, be it open or closed.
     Obstacle(ObstacleId),
@@ -54,6 +54,24 @@ impl Simulation {
                 corners,
             )
         });
+    }
+
+    /// Appends the triangles that a level was baked from, as walls. They too change only with [`Self::map_version`].
+    pub fn draw_level(&self, faces: &mut Vec<Face>) {
+        let tiles = self
+            .state
+            .terrain()
+            .and_then(|terrain| terrain.solids.as_ref())
+            .map_or(Vec::new(), |solids| solids.tiles());
+        // A large triangle is in several tiles.
+        let mut drawn = rustc_hash::FxHashSet::default();
+        let triangles = tiles
+            .iter()
+            .flat_map(|(_, own)| own.iter())
+            .map(|corners| corners.map(<[f32; 3]>::from));
+        let new = triangles
+            .filter(|corners| drawn.insert(corners.map(|corner| corner.map(f32::to_bits))));
+        faces.extend(new.map(|corners| Face { corners, kind: FaceKind::Wall }));
     }
 
     /// Appends the exits and the obstacles.

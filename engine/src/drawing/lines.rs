@@ -126,12 +126,7 @@ impl Simulation {
             let (terrain, aim) = (navigation.map.terrain(), view.aim(row));
             let place = terrain.snap_to_ground(place)?;
             let downhill = crowd.config.potentials.and_then(|index| {
-                let query = FieldQuery {
-                    position: place.truncate(),
-                    goal: view.goals[row],
-                    aim: aim.truncate(),
-                    goal_kind: view.goal_kinds[row],
-                };
+                let query = FieldQuery { position: place, ..FieldQuery::of(&view, row, terrain) };
                 let potentials = &state.motion.potentials[index].1;
                 let ahead = potentials.downhill(&crowd.config, &state.zones, terrain, query)?;
                 (ahead - place).truncate().try_normalize()

@@ -48,15 +48,24 @@ pub(crate) fn read_map(path: &Path) -> Result<Map> {
         MapKind::MovingAi | MapKind::Picture => read_grid(path, Cells::squares(1.0)),
         MapKind::Wkt => read_text(path, Map::from_wkt),
         MapKind::Polyanya => read_text(path, |text| Map::from_joined_polygons(parse_mesh(text)?)),
-        MapKind::Level => bake_level(path, &Level::load(path, 1.0)?, &Bake::default()),
+        MapKind::Level => {
+            bake_level(path, &Level::load(path, 1.0)?, &Bake::default()).map(|(map, _)| map)
+        }
         MapKind::Baked => Map::from_baked(&BakedLevel::load(path)?),
     };
     map.map_err(|error| error.in_file(path))
 }
 
-pub(super) fn bake_level(path: &Path, level: &Level, settings: &Bake) -> Result<Map> {
-    let baked = BakedLevel::bake(level, settings);
-    baked.and_then(|baked| Map::from_baked(&baked)).map_err(|error| error.in_file(path))
+/// Also returns any warning about the bake.
+pub(super) fn bake_level(
+    path: &Path,
+    level: &Level,
+    settings: &Bake,
+) -> Result<(Map, Option<Error>)> {
+    let with_warning = |baked: BakedLevel| {
+        Ok((Map::from_baked(&baked)?, baked.warning(level).map(|own| own.in_file(path))))
+    };
+    BakedLevel::bake(level, settings).and_then(with_warning).map_err(|error| error.in_file(path))
 }
 
 pub(crate) fn read_grid(path: &Path, cells: Cells) -> Result<Map> {

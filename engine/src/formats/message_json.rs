@@ -4,7 +4,7 @@ use serde_json::{Map, Value as Json, json};
 use throng_io::{excerpt, unknown_name};
 
 use crate::core::PACKED_HALF_LIMIT;
-use crate::messages::Audience;
+use crate::messages::{Argument, Audience};
 use crate::{AgentId, Error, Message, Result, Value};
 
 const KEYS: [&str; 8] = ["type", "arguments", "by", "to", "near", "within", "teams", "after"];
@@ -30,9 +30,12 @@ fn agent(json: &Json) -> Option<AgentId> {
     Some(AgentId { slot: whole(json.get("index")?)?, generation: whole(json.get("generation")?)? })
 }
 
-fn point(json: &Json) -> Option<[f32; 2]> {
-    let [x, y] = &json.as_array()?[..] else { return None };
-    Some([number(x)?, number(y)?])
+fn point(json: &Json) -> Option<crate::Place> {
+    match json.as_array()?.iter().map(number).collect::<Option<Vec<f32>>>()?[..] {
+        [x, y] => Some([x, y].into()),
+        [x, y, z] => Some(crate::Place::xyz([x, y, z])),
+        _ => None,
+    }
 }
 
 fn value(json: &Json) -> Option<Value> {
@@ -65,14 +68,15 @@ fn field<'a, T>(
 impl Message {
     /// All of it, as one line of JSON.
     pub fn to_json(&self) -> String {
-        let arguments = self.arguments.iter().map(|(name, value)| {
-            let value = match value {
-                Value::Number(number) => number_json(*number),
+        let arguments = self.arguments.iter().map(|own| {
+            let value = match own.value() {
+                Value::Number(number) => number_json(number),
+                Value::Place(point) => json!(point.map(number_json)),
                 Value::Point(point) => json!(point.map(number_json)),
                 Value::Text(text) => json!(text),
-                Value::Agent(agent) => agent_json(*agent),
+                Value::Agent(agent) => agent_json(agent),
             };
-            (name.to_string(), value)
+            (own.name.to_string(), value)
         });
         let mut object =
             json!({"type": *self.type_name, "arguments": arguments.collect::<Map<_, _>>()});
@@ -83,7 +87,8 @@ impl Message {
             Audience::All => {}
             Audience::One(agent) => object["to"] = agent_json(agent),
             Audience::Near(centre, within) => {
-                object["near"] = json!(centre.map(number_json));
+                object["near"] =
+                    centre.xy().into_iter().chain(centre.height()).map(number_json).collect();
                 object["within"] = number_json(within);
             }
         }
@@ -111,7 +116,9 @@ impl Message {
         for arguments in field(&object, "arguments", "an object", Json::as_object)?.iter() {
             for name in arguments.keys() {
                 let given = field(arguments, name, "a number, a point, a text or an agent", value)?;
-                message.arguments.extend(given.map(|given| (name.as_str().into(), given)));
+                message
+                    .arguments
+                    .extend(given.map(|given| Argument::new(name.as_str().into(), given)));
             }
         }
         message.sender = field(&object, "by", AGENT, agent)?;

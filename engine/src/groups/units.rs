@@ -5,14 +5,14 @@ use std::ops::Range;
 
 use throng_io::unknown_name;
 use throng_systems::crowd::Turns;
-use throng_systems::math::Vec2;
+use throng_systems::math::{Vec2, Vec3};
 
 use super::membership::Groups;
-use crate::core::limits::{COORDINATE, MAX_GROUP, check_point, check_whole};
-use crate::core::{PackedValue, Workers, check_name};
+use crate::core::limits::{COORDINATE, MAX_GROUP, check_whole};
+use crate::core::{PackedValue, Workers, check_name, pack_point};
 use crate::world::World;
 use crate::zones::OrderContext;
-use crate::{AgentId, Error, ErrorKind, Event, Formation, Result, UnitId};
+use crate::{AgentId, Error, ErrorKind, Event, Formation, Place, Result, UnitId};
 
 const CENTRE_UPDATES_PER_SECOND: f32 = 2.0;
 
@@ -21,7 +21,8 @@ const CENTRE_UPDATES_PER_SECOND: f32 = 2.0;
 #[derive(Clone, Copy)]
 pub(crate) struct PackedDispatch {
     pub(crate) text: PackedValue,
-    pub(crate) place: Option<Vec2>,
+    /// Its height may be NaN.
+    pub(crate) place: Option<Vec3>,
     /// The tick in which it was given.
     pub(crate) tick: u64,
 }
@@ -153,9 +154,11 @@ impl Units {
                         * (index as f32 - middle)
                         * spread
             };
-            let place = order
-                .place
-                .map(|place| aside(place).map(|coordinate| COORDINATE.clamp(coordinate)));
+            let place = order.place.map(|place| {
+                aside(place.truncate())
+                    .map(|coordinate| COORDINATE.clamp(coordinate))
+                    .extend(place.z)
+            });
             let standing = match (unit.parts.get(index).copied(), unit.members.get(index)) {
                 (Some(part), _) => Some(&mut self.all[part as usize].order),
                 (_, Some(member)) => {
@@ -249,11 +252,11 @@ impl Units {
         &mut self,
         unit: UnitId,
         task: PackedValue,
-        place: Option<[f32; 2]>,
+        place: Option<Place>,
         tick: u64,
     ) -> Result<()> {
         let old = self.get(unit)?.order;
-        let place = place.map(|place| check_point("place", place)).transpose()?;
+        let place = place.map(|place| place.checked("place")).transpose()?;
         self.all[unit.0 as usize].order = Some(PackedDispatch {
             text: task,
             place: place.or(old.and_then(|old| old.place)),
@@ -396,7 +399,7 @@ impl Hash for PackedDispatch {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         (
             self.text.map(f32::to_bits),
-            self.place.map(|place| place.to_array().map(f32::to_bits)),
+            self.place.map(|place| pack_point(place).map(f32::to_bits)),
             self.tick,
         )
             .hash(hasher);

@@ -173,7 +173,7 @@ impl Sensor {
                 |index: usize| (index as f32 - (patch.side - 1) as f32 / 2.0) * patch.spacing;
             for (x, y) in (0..patch.side).flat_map(|y| (0..patch.side).map(move |x| (x, y))) {
                 write(&[scene.layers[layer]
-                    .sample(position + axis.rotate(Vec2::new(along(x), along(y))))]);
+                    .sample(place + axis.rotate(Vec2::new(along(x), along(y))).extend(0.0))]);
             }
         }
     }

@@ -11,7 +11,7 @@ pub(super) const FUNCTIONS: &str = "tick dt time random print scene_value set_sc
 
 /// The methods of an agent. Each takes the agent as its first argument.
 pub(super) const METHODS: &str = "index position height velocity radius speed team status goal sees memory \
-    value set_value get set move_to follow stop despawn crowd teleport";
+    place place_value get_place value set_value get set move_to follow stop despawn crowd teleport";
 
 /// One call from a script to the engine.
 pub(super) struct HostCall {

@@ -127,6 +127,12 @@ impl Host for LeafHost<'_, '_> {
         }
         Ok(match call.name {
             "get" => actor.get(self.leaf.signature.port(first.text("port")?)?).into(),
+            "get_place" => ScriptValue::with_height(
+                actor.place(self.leaf.signature.port(first.text("port")?)?),
+            ),
+            "place_value" => ScriptValue::with_height(
+                actor.value(first.text("key")?)?.and_then(|value| value.place()),
+            ),
             "set" => {
                 let port = first.text("port")?;
                 actor.set(port, second.value(port)?)?.into()

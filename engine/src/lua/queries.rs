@@ -9,7 +9,7 @@ use super::{HostCall, ScriptValue};
 use crate::behaviour::Environment;
 use crate::core::remembered_agent;
 use crate::world::status;
-use crate::{Error, Message, Result};
+use crate::{Error, Message, Place, Result};
 
 /// The budget units that a lookup in the map costs.
 const LOOKUP_WORK: usize = 10;
@@ -96,6 +96,7 @@ impl AgentRow<'_> {
         let percept = view.percepts.get(row);
         Some(match name {
             "position" => view.positions[row].to_array().into(),
+            "place" => ScriptValue::with_height(Some(Place::xyz(view.place(row)))),
             "height" => view.place(row).z.into(),
             "velocity" => view.velocities[row].to_array().into(),
             "radius" => view.bodies[row].radius.into(),
@@ -132,7 +133,8 @@ fn recollection(record: &MemoryRecord) -> ScriptValue {
         ("team", who.map(|_| record.teams.trailing_zeros()).into()),
         ("is_visible", record.is_visible.into()),
         ("sense", sense.into()),
-        ("position", record.position.to_array().into()),
+        ("position", record.position.truncate().to_array().into()),
+        ("place", ScriptValue::with_height(Some(Place::from_vec3(record.position)))),
     ])
 }
 
@@ -149,7 +151,7 @@ pub(super) fn message(call: &HostCall) -> Result<Message> {
         (None, None, None) => message,
         (Some(to), None, None) => message.to(to.agent("to")?),
         (None, Some(near), Some(within)) => {
-            message.near(near.point("near")?, within.number("within")?)
+            message.near(near.place("near")?, within.number("within")?)
         }
         _ => return Err(Error::invalid("`near` and `within` go together, and `to` with neither")),
     };

@@ -6,6 +6,9 @@ use throng_io::unknown_name;
 
 use crate::{AgentId, Error, Place, Result, Status, Value};
 
+/// What a script is given for a height of 0 m, since a z of 0 means none.
+const GROUND_LEVEL: f32 = 1e-6;
+
 /// A Lua value as plain data. It refers to no VM, so it can be stored, saved and hashed. The
 /// accessors take the `name` of the argument, for their errors.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,6 +31,13 @@ impl ScriptValue {
 
     pub(super) fn list<T: Into<Self>>(items: impl IntoIterator<Item = T>) -> Self {
         Self::List(items.into_iter().map(Into::into).collect())
+    }
+
+    /// A point that keeps its floor when a script passes it back.
+    pub(super) fn with_height(place: Option<Place>) -> Self {
+        let height =
+            |place: Place| place.height().map_or(0.0, |z| if z == 0.0 { GROUND_LEVEL } else { z });
+        place.map_or(Self::Nil, |place| Self::Point([place.xy()[0], place.xy()[1], height(place)]))
     }
 
     /// The budget units that passing this value costs.
@@ -133,7 +143,7 @@ impl ScriptValue {
             Self::Number(number) => Ok((*number as f32).into()),
             Self::Text(text) => Ok(text.as_str().into()),
             Self::Agent(agent) => Ok((*agent).into()),
-            Self::Point(_) | Self::List(_) => self.point(name).map(Into::into),
+            Self::Point(_) | Self::List(_) => self.place(name).map(Into::into),
             _ => Err(self.expected(name, "a number, a point, a text or an agent")),
         }
     }
@@ -165,6 +175,7 @@ script_values_from! {
     value: Value => match value {
         Value::Number(number) => number.into(),
         Value::Point(point) => point.into(),
+Value::Place([x, y, _]) => [x, y].into(),
         Value::Text(text) => Self::Text(text),
         Value::Agent(agent) => agent.into(),
     },

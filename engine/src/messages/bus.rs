@@ -9,9 +9,11 @@ use throng_io::unknown_name;
 use throng_systems::ScratchSpace;
 use throng_systems::sense::{MemoryChange, MemoryRecord};
 
-use super::message::{Audience, Handler};
-use crate::core::limits::{DISTANCE, TIME, check_point, check_teams, check_whole};
-use crate::core::{PackedValue, Texts, Time, check_name, pack_agent, remembered_agent};
+use super::message::{Argument, Audience, Handler};
+use crate::core::limits::{DISTANCE, TIME, check_teams, check_whole};
+use crate::core::{
+    PackedValue, Texts, Time, check_name, pack_agent, pack_number, pack_point, remembered_agent,
+};
 use crate::world::{Slots, World};
 use crate::{AgentId, Error, Event, Message, MessageType, Result, ValueKind};
 
@@ -148,7 +150,7 @@ impl MessageQueue {
     pub(crate) fn unpack(&self, packed: &PackedMessage, texts: &Texts) -> Message {
         let values =
             self.arguments.iter().zip(&packed.arguments).filter_map(|((name, kind), &raw)| {
-                Some((Arc::clone(name), texts.unpack(*kind, raw)?))
+                Some(Argument::new(Arc::clone(name), texts.unpack(*kind, raw)?))
             });
         let teams = (packed.teams != u32::MAX)
             .then(|| (0..u32::BITS).filter(|team| packed.teams >> team & 1 == 1).collect());
@@ -213,7 +215,7 @@ impl Bus {
         let message_type = self.index_to_send(&message.type_name)?;
         let known = &self.queues[message_type].arguments;
         let mut arguments: SmallVec<_> = known.iter().map(|(_, kind)| kind.initial()).collect();
-        for (name, value) in &message.arguments {
+        for (name, value) in message.arguments.iter().map(|own| (&own.name, own.value())) {
             let unknown = || {
                 Error::invalid(unknown_name(
                     "argument",
@@ -223,10 +225,10 @@ impl Bus {
             };
             let index =
                 known.iter().position(|argument| argument.0 == *name).ok_or_else(unknown)?;
-            arguments[index] = texts.pack(name, known[index].1, value)?;
+            arguments[index] = texts.pack(name, known[index].1, &value)?;
         }
         if let Audience::Near(centre, within) = message.audience {
-            check_point("near", centre)?;
+            centre.checked("near")?;
             DISTANCE.check("within", within)?;
         }
         let packed = PackedMessage {
@@ -248,11 +250,13 @@ impl Bus {
         observer: AgentId,
         change: MemoryChange,
         known: &MemoryRecord,
+        has_heights: bool,
     ) {
+        let position = if has_heights { known.position } else { known.position.with_z(f32::NAN) };
         let who = remembered_agent(known);
         let team = who.map_or(-1.0, |_| known.teams.trailing_zeros() as f32);
         let arguments =
-            SmallVec::from_slice(&[pack_agent(who), known.position.into(), [team, 0.0]]);
+            SmallVec::from_slice(&[pack_agent(who), pack_point(position), pack_number(team)]);
         self.queues[change as usize].ready.push_back(PackedMessage {
             sender: None,
             audience: Audience::One(observer),
@@ -358,7 +362,14 @@ impl Hash for PackedMessage {
         let audience = match self.audience {
             Audience::All => (None, None),
             Audience::One(agent) => (Some(agent), None),
-            Audience::Near([x, y], within) => (None, Some([x, y, within].map(f32::to_bits))),
+            Audience::Near(centre, within) => (
+                None,
+                Some((
+                    centre.xy().map(f32::to_bits),
+                    centre.height().map(f32::to_bits),
+                    within.to_bits(),
+                )),
+            ),
         };
         (self.sender, audience, self.teams).hash(hasher);
         hasher.write(bytemuck::cast_slice(self.arguments.as_flattened()));

@@ -3,7 +3,8 @@
 use std::collections::btree_map::Entry;
 use std::sync::{PoisonError, Weak};
 
-use throng_systems::math::Vec2;
+use throng_systems::math::{Vec2, Vec3};
+use throng_systems::nav::Terrain;
 
 use super::bus::{MessageQueue, PackedMessage};
 use super::message::{Audience, Handler};
@@ -12,21 +13,38 @@ use crate::world::World;
 use crate::{AgentId, Message};
 
 impl PackedMessage {
-    /// Whether the message is for this `agent`, which is at `position`.
-    pub(crate) fn reaches(&self, agent: AgentId, position: Vec2, team_bit: u32) -> bool {
+    /// Whether the message is for this `agent`, which is at `place`.
+    pub(crate) fn reaches(
+        &self,
+        agent: AgentId,
+        place: Vec3,
+        team_bit: u32,
+        terrain: Option<&Terrain>,
+    ) -> bool {
         self.teams & team_bit != 0
             && match self.audience {
                 Audience::One(recipient) => recipient == agent,
                 _ if self.sender == Some(agent) => false,
                 Audience::All => true,
-                Audience::Near(centre, within) => position.distance(centre.into()) <= within,
+                Audience::Near(centre, within) => {
+                    let height =
+                        centre.height().filter(|_| terrain.is_some_and(Terrain::has_heights));
+                    let centre = Vec2::from(centre.xy()).extend(height.unwrap_or(place.z));
+                    place.distance(centre) <= within
+                        && terrain.is_none_or(|terrain| !terrain.is_floor_between(place, centre))
+                }
             }
     }
 }
 
 impl MessageQueue {
     /// Calls each handler once, with the messages that concern it, in their order.
-    pub(crate) fn call_handlers(&mut self, batch: &[PackedMessage], world: &World, texts: &Texts) {
+    pub(crate) fn call_handlers(
+        &mut self,
+        batch: &[PackedMessage],
+        (world, terrain): (&World, Option<&Terrain>),
+        texts: &Texts,
+    ) {
         let messages: Vec<Message> =
             batch.iter().map(|packed| self.unpack(packed, texts)).collect();
         let mut by_recipient: Vec<_> = messages.iter().map(Message::recipient).zip(0..).collect();
@@ -59,9 +77,11 @@ impl MessageQueue {
             };
             let (crowd, row) = at.indices();
             let crowd = &world.crowds[crowd];
-            let position = crowd.table.view().positions[row];
+            let position = crowd.table.view().place(row);
             let mut own: Vec<usize> = sent_to(None).chain(sent_to(Some(agent))).collect();
-            own.retain(|&index| batch[index].reaches(agent, position, crowd.config.team_bit));
+            own.retain(|&index| {
+                batch[index].reaches(agent, position, crowd.config.team_bit, terrain)
+            });
             own.sort_unstable();
             call(
                 handlers,

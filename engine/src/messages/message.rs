@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use crate::{AgentId, Value, ValueKind};
+use crate::{AgentId, Place, Value, ValueKind};
 
 /// A type of message, with named and typed arguments.
 #[derive(Clone, Debug)]
@@ -45,7 +45,28 @@ pub(crate) enum Audience {
     All,
     One(AgentId),
     /// A centre and a radius.
-    Near([f32; 2], f32),
+    Near(Place, f32),
+}
+
+/// A named value. Its height is kept apart, since [`Message::get`] gives it without.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Argument {
+    pub(crate) name: Arc<str>,
+    flat: Value,
+    height: Option<f32>,
+}
+
+impl Argument {
+    pub(crate) fn new(name: Arc<str>, value: Value) -> Self {
+        Self { name, height: value.place().and_then(Place::height), flat: value.flat() }
+    }
+
+    pub(crate) fn value(&self) -> Value {
+        match (&self.flat, self.height) {
+            (&Value::Point([x, y]), Some(z)) => Value::Place([x, y, z]),
+            (flat, _) => flat.clone(),
+        }
+    }
 }
 
 /// One message of some [type](MessageType). By default it is for all but its sender, without delay.
@@ -53,7 +74,8 @@ pub(crate) enum Audience {
 #[must_use]
 pub struct Message {
     pub(crate) type_name: Arc<str>,
-    pub(crate) arguments: Vec<(Arc<str>, Value)>,
+
+    pub(crate) arguments: Vec<Argument>,
     pub(crate) sender: Option<AgentId>,
     pub(crate) audience: Audience,
     pub(crate) teams: Option<Vec<u32>>,
@@ -75,8 +97,8 @@ impl Message {
 
     /// Gives an argument. One that is left out is 0, an empty text, or not set.
     pub fn with(mut self, argument: &str, value: impl Into<Value>) -> Self {
-        self.arguments.retain(|(name, _)| **name != *argument);
-        self.arguments.push((argument.into(), value.into()));
+        self.arguments.retain(|own| *own.name != *argument);
+        self.arguments.push(Argument::new(argument.into(), value.into()));
         self
     }
 
@@ -91,8 +113,8 @@ impl Message {
     }
 
     /// Addresses the message to the agents whose centres are `within` so many metres when it is
-    /// delivered, whatever walls are between.
-    pub fn near(self, centre: impl Into<[f32; 2]>, within: f32) -> Self {
+    /// delivered, whatever walls are between. If `centre` has a height, a floor between stops it.
+    pub fn near(self, centre: impl Into<Place>, within: f32) -> Self {
         Self { audience: Audience::Near(centre.into(), within), ..self }
     }
 
@@ -123,7 +145,12 @@ impl Message {
 
     /// An argument, unless it is not set.
     pub fn get(&self, argument: &str) -> Option<&Value> {
-        self.arguments.iter().find(|(name, _)| **name == *argument).map(|(_, value)| value)
+        self.arguments.iter().find(|own| *own.name == *argument).map(|own| &own.flat)
+    }
+
+    /// An argument that is a point, with the height if it has one.
+    pub fn place(&self, argument: &str) -> Option<Place> {
+        self.arguments.iter().find(|own| *own.name == *argument)?.value().place()
     }
 }
 

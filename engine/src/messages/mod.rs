@@ -8,5 +8,5 @@ mod message;
 pub(crate) use bus::{
     Bus, MessageQueue, OutgoingMessage, PackedMessage, SENSE_MESSAGES, Subscriber,
 };
-pub(crate) use message::Audience;
+pub(crate) use message::{Argument, Audience};
 pub use message::{Message, MessageType, Subscription};

@@ -33,7 +33,11 @@ pub(crate) fn avoid(
     let wall_source = match terrain.map(|terrain| terrain.walls()) {
         None => WallSource::None,
         Some(Some(walls)) => WallSource::Flat(walls),
-        Some(None) => WallSource::Multilevel(MultilevelWalls { visit_walls, is_clear }),
+        Some(None) => WallSource::Multilevel(MultilevelWalls {
+            is_air: terrain.is_some_and(Terrain::is_air),
+            visit_walls,
+            is_clear,
+        }),
     };
     let (mut configs, mut grid_indices) = (ArenaVec::new_in(arena), 0..0);
     for crowd in world.crowds.iter().filter(|crowd| crowd.table.len() > 0) {

@@ -103,6 +103,26 @@ pub(crate) fn drive(
     })
 }
 
+pub(crate) fn set_link_progress(world: &mut World, agent: AgentId, progress: f32) -> Result<()> {
+    let ((crowd, row), progress) = (
+        world.slots.locate(agent)?.indices(),
+        crate::core::limits::SHARE.check("progress", progress)?,
+    );
+    let columns = &mut world.crowds[crowd].table.columns();
+    let crossing = columns
+        .verticals
+        .get_mut(row)
+        .and_then(|vertical| vertical.crossing.as_mut())
+        .filter(|own| own.is_hosted);
+    let crossing =
+        crossing.ok_or_else(|| Error::invalid(format!("{agent} is not on a hosted link")))?;
+    crossing.is_hosted = progress < 1.0;
+    let place =
+        if progress < 1.0 { crossing.from.lerp(crossing.to, progress) } else { crossing.to };
+    columns.shift(row, place);
+    Ok(())
+}
+
 pub(crate) fn set_target(
     world: &mut World,
     navigation: Option<&mut Navigation>,

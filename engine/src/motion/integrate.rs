@@ -25,6 +25,7 @@ pub(crate) fn integrate(
     let integration = &Integration {
         dt: time.dt,
         tick: time.tick,
+        wall_horizon: motion.avoidance.wall_horizon,
         negotiation: Negotiation::at(time.tick, time.dt),
         surroundings: Surroundings {
             set: workers.instruction_set,
@@ -41,7 +42,7 @@ pub(crate) fn integrate(
     };
     let watch = &Watch::new(zones, time);
     let work = chunks(&mut world.crowds).zip(&index.chunks).zip(notices);
-    let nanoseconds = if scratch.heights.is_empty() { 4 } else { 100 } * scratch.records.len();
+    let nanoseconds = if scratch.heights.is_empty() { 4 } else { 30 } * scratch.records.len();
     let mut phase = workers.scheduler.phase("integrate");
     phase.job("integrate", nanoseconds, work, move |((mut chunk, index), notices), _| {
         integration.run(&mut chunk, &index.offsets, notices);

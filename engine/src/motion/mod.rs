@@ -21,7 +21,8 @@ pub(crate) use behaviours::SteerKind;
 pub use behaviours::{Blend, Steer, Target};
 pub use character::{Character, Controls};
 pub(crate) use host_moves::{
-    check_velocities, drive, set_panic, set_target, write_positions, write_velocities,
+    check_velocities, drive, set_link_progress, set_panic, set_target, write_positions,
+    write_velocities,
 };
 pub(crate) use integrate::integrate;
 

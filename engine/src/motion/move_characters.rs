@@ -1,6 +1,6 @@
 //! Moves the characters that players control. There are few, so both stages are serial.
 
-use throng_systems::crowd::characters::{advance, take_off};
+use throng_systems::crowd::characters::{advance, take_off, vault};
 use throng_systems::crowd::{BodyParams, VerticalState};
 use throng_systems::motion::character::Contacts;
 use throng_systems::nav::Terrain;
@@ -33,17 +33,25 @@ pub(crate) fn steer_characters(
             let (crowd, row) = at.indices();
             let crowd = &mut world.crowds[crowd];
             let Some(physics) = crowd.config.motion.character else { continue };
-            let columns = &mut crowd.table.columns();
+            let (config, columns) = (&crowd.config, &mut crowd.table.columns());
             if let Some(link) = take_off(columns, row, controller, &physics, terrain, dt) {
                 events.push(Event::LinkEntered { agent, link: LinkId(link) });
             }
+            terrain
+                .into_iter()
+                .for_each(|terrain| vault(columns, row, controller, &physics, terrain, dt));
             let (place, velocity) = (columns.view().place(row), columns.velocities[row]);
             columns.kinematics[row].driven_to =
                 Some(match VerticalState::crossing_at(columns.verticals, row) {
+                    Some(crossing) if crossing.is_hosted => place,
                     Some(crossing) if controller.leap_seconds <= dt => crossing.to,
                     Some(crossing) => place.lerp(crossing.to, dt / controller.leap_seconds),
                     None => {
-                        let walk_speed = columns.bodies[row].max_speed;
+                        let ground = terrain.filter(|_| !controller.is_airborne());
+                        let walk_speed = columns.bodies[row].max_speed
+                            * ground.map_or(1.0, |terrain| {
+                                columns.speed_factor(row, controller.input, config, terrain)
+                            });
                         place
                             + (controller.accelerate(&physics, velocity, walk_speed, dt) * dt)
                                 .extend(0.0)

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use throng_systems::crowd::{CrowdConfig, GoalKind, View};
-use throng_systems::math::{Vec2, Vec3};
+use throng_systems::math::Vec3;
 use throng_systems::nav::{Costs, DensityGrid, Potential, Terrain};
 
 use crate::core::Workers;
@@ -29,7 +29,7 @@ enum FieldGoal {
     /// The nearest of these exits.
     AnyExit(Vec<u32>),
     /// One goal, as the bits of its coordinates.
-    Point([u32; 2]),
+    Point([u32; 3]),
 }
 
 /// The density grid of crowds with one model, radius and routing, and a potential field over it for each of their
@@ -45,21 +45,36 @@ pub(crate) struct Potentials {
 /// An agent that asks a potential field for its way.
 #[derive(Clone, Copy)]
 pub(crate) struct FieldQuery {
-    pub(crate) position: Vec2,
-    pub(crate) goal: Vec2,
+    pub(crate) position: Vec3,
+    /// The goal, with the height of the floor that its path leads to.
+    pub(crate) goal: Vec3,
     /// The end of the agent's path, which is where it stops.
-    pub(crate) aim: Vec2,
+    pub(crate) aim: Vec3,
     pub(crate) goal_kind: GoalKind,
+}
+
+impl FieldQuery {
+    /// That of the agent in `row`.
+    #[inline]
+    pub(crate) fn of(view: &View<'_>, row: usize, terrain: &Terrain) -> Self {
+        let aim = if terrain.has_heights() { view.aim(row) } else { view.aim(row).with_z(0.0) };
+        Self {
+            position: view.place(row),
+            goal: view.goals[row].extend(aim.z),
+            aim,
+            goal_kind: view.goal_kinds[row],
+        }
+    }
 }
 
 impl FieldGoal {
     /// Whether it is the goal of an agent of a crowd with these `exits`.
     #[inline]
-    fn is(&self, goal: Vec2, goal_kind: GoalKind, exits: &[u32]) -> bool {
+    fn is(&self, goal: Vec3, goal_kind: GoalKind, exits: &[u32]) -> bool {
         match self {
             Self::AnyExit(own) => goal_kind == GoalKind::Exit && own == exits,
             Self::Point(own) => {
-                goal_kind != GoalKind::Exit && *own == bytemuck::cast::<_, [u32; 2]>(goal)
+                goal_kind != GoalKind::Exit && *own == bytemuck::cast::<_, [u32; 3]>(goal)
             }
         }
     }
@@ -71,9 +86,9 @@ impl Potentials {
         radius: f32,
         terrain: Option<&Terrain>,
     ) -> Result<(f32, f32)> {
-        let terrain = terrain.filter(|terrain| !terrain.has_heights());
-        let terrain =
-            terrain.ok_or_else(|| Error::invalid("the model potential_field needs a flat map"))?;
+        let terrain = terrain.filter(|terrain| !terrain.is_air());
+        let terrain = terrain
+            .ok_or_else(|| Error::invalid("the model potential_field needs a map with ground"))?;
         let (cell_size, aversion) = (model.cell_size.unwrap_or(2.0 * radius), model.aversion);
         let size = DensityGrid::size_for(terrain, cell_size);
         if i64::from(size.x) * i64::from(size.y) > MAX_CELLS {
@@ -120,9 +135,10 @@ impl Potentials {
                 match view.goal_kinds[row] {
                     GoalKind::Exit => leaving += 1,
                     GoalKind::Goal => {
-                        *counts
-                            .entry(FieldGoal::Point(bytemuck::cast(view.goals[row])))
-                            .or_default() += 1
+                        let goal = FieldQuery::of(&view, row, terrain).goal;
+                        if !goal.is_nan() {
+                            *counts.entry(FieldGoal::Point(bytemuck::cast(goal))).or_default() += 1;
+                        }
                     }
                     GoalKind::Leader | GoalKind::Followed => {}
                 }
@@ -166,24 +182,24 @@ impl Potentials {
         let (field_goal, field) =
             self.fields.iter().find(|(known, _)| known.is(goal, goal_kind, &config.exits))?;
         let is_at =
-            |point: &Vec2| Potential::is_at_end(&self.density_grid, terrain, position, *point);
+            |point: &Vec3| Potential::is_at_end(&self.density_grid, terrain, position, *point);
         let last_step = match field_goal {
             FieldGoal::Point(_) => Some(aim).filter(is_at),
             FieldGoal::AnyExit(_) => {
                 let entries = zones
-                    .exits_near(position, &config.exits)
-                    .map(|(_, exit)| exit.entry_points(position, config.radius));
+                    .exits_near(position.truncate(), &config.exits)
+                    .filter(|(_, exit)| exit.shape.contains_height(position.z))
+                    .map(|(_, exit)| {
+                        exit.entry_points(position.truncate(), config.radius)
+                            .map(|point| point.extend(position.z))
+                    });
                 entries
                     .filter(|[rim, _]| is_at(rim))
                     .min_by(|a, b| a[0].distance(position).total_cmp(&b[0].distance(position)))
                     .map(|[_, past]| past)
             }
         };
-        Some(
-            last_step
-                .or_else(|| field.downhill(&self.density_grid, terrain, position))?
-                .extend(0.0),
-        )
+        last_step.or_else(|| field.downhill(&self.density_grid, terrain, position))
     }
 }
 
@@ -217,10 +233,10 @@ pub(crate) fn update_potentials(
             terrain,
         );
         if potentials.marching().next().is_some() {
-            let bodies = views.iter().flat_map(|view| view.positions.iter().zip(view.bodies));
-            potentials
-                .density_grid
-                .update_density(bodies.map(|(&position, body)| (position, body.radius)));
+            let bodies = views.iter().flat_map(|view| {
+                view.bodies.iter().enumerate().map(|(row, body)| (view.place(row), body.radius))
+            });
+            potentials.density_grid.update_density(bodies);
             profile
                 .extra_cost
                 .iter()

@@ -4,9 +4,9 @@ use bumpalo::Bump;
 use bytemuck::Zeroable;
 use throng_jobs::take_front;
 use throng_systems::crowd::{
-    Approach, Columns, Crossing, CrowdChunk, CrowdConfig, GoalKind, Headway, IntentPass, Intents,
-    Notice, Notices, OrderKind, PreferredVelocity, SteeringPass, TargetAgent, VerticalState, Way,
-    climb, is_at_rest,
+    Approach, Columns, CrowdChunk, CrowdConfig, GoalKind, Headway, IntentPass, Intents, Notice,
+    Notices, OrderKind, PreferredVelocity, SteeringPass, TargetAgent, VerticalState, Way, climb,
+    is_at_rest,
 };
 use throng_systems::decide::BLOCK;
 use throng_systems::math::{InstructionSet, Vec2, Vec3, mask_where, prefetch_following, set_bits};
@@ -23,15 +23,14 @@ use super::potentials::{FieldQuery, Potentials, is_contested};
 use super::state::{Motion, MotionInputs, MotionScratch};
 use super::ways::{back_round_bends, follow_plain_orders, swing_wide, way_to, wide_berth};
 use crate::core::Workers;
-use crate::navigation::profile_costs;
+use crate::navigation::{LinkQueues, Queueing, profile_costs};
 use crate::world::{ChunkIndex, PerChunk, SpatialIndex, World, chunks};
 use crate::zones::{ExitZone, Zones};
 
 /// An agent that is pushed off its goal goes back at this share of the distance per second: gently,
 /// so that a passing agent gets through.
 const RETURN_RATE: f32 = 0.5;
-/// The metres that count against the rank of an agent that only goes back to its goal, or has none, and for that
-/// of one on a link, which cannot wait.
+/// The metres that count against the rank of an agent that only goes back to its goal, or has none.
 const RANK_SHIFT: f32 = 10_000.0;
 
 /// The `steer` stage: advances routes, and writes each agent's preferred velocity into its
@@ -48,11 +47,17 @@ pub(crate) fn steer(
     arena.reset();
     let routing = navigation.map(|navigation| {
         let costs = profile_costs(&navigation.profiles, arena);
-        RouteContext { terrain: navigation.terrain(), costs, pool: &navigation.waypoints }
+        RouteContext {
+            terrain: navigation.terrain(),
+            costs,
+            pool: &navigation.waypoints,
+            queues: &navigation.link_queues,
+        }
     });
     let stage = SteerStage {
         instruction_set: *instruction_set,
         dt: world.time.dt,
+        wall_horizon: motion.avoidance.wall_horizon,
         seed: world.seed,
         tick: world.time.tick,
         routing,
@@ -107,6 +112,7 @@ struct RouteContext<'a> {
     terrain: &'a Terrain,
     costs: &'a [Costs<'a>],
     pool: &'a WaypointPool,
+    queues: &'a LinkQueues,
 }
 
 /// What every chunk of the stage reads.
@@ -114,6 +120,7 @@ struct RouteContext<'a> {
 struct SteerStage<'a> {
     instruction_set: InstructionSet,
     dt: f32,
+    wall_horizon: f32,
     routing: Option<RouteContext<'a>>,
     seed: u64,
     tick: u64,
@@ -143,6 +150,10 @@ impl SteerStage<'_> {
         let neighbours =
             &mut NeighbourQuery::new(self.grid, walls, self.layers, self.verticals, arena);
         let intents = &mut Intents::zeroed();
+        // Flyers and behaviours need the heights of the points that they head for.
+        let needs_heights = terrain
+            .is_some_and(|own| own.is_air() || own.has_heights() && config.motion.needs_steering());
+        let wall_seconds = config.wall_seconds(self.wall_horizon, terrain);
         for (first, grid_offsets) in (0..).step_by(BLOCK).zip(offsets.chunks(BLOCK)) {
             let mut block = columns.slice(first..first + grid_offsets.len());
             if !HAS_VERTICALS {
@@ -155,12 +166,18 @@ impl SteerStage<'_> {
                 |row: usize, notice| outputs.notices.push(((first + row) as u16, notice));
             let review = config.reviews.is_due(first_row + first, self.tick);
 
-            let one_by_one = match HAS_VERTICALS
+            let one_by_one = match needs_heights
                 || review && !block.routes.is_empty()
                 || config.potentials.is_some()
             {
                 true => u64::MAX >> (BLOCK - rows),
-                false => follow_plain_orders(set, block, intents),
+                false => {
+                    let rows = block.verticals.iter().zip(&*block.routes);
+                    follow_plain_orders(set, block, intents)
+                        | mask_where(rows, |(vertical, route)| {
+                            vertical.crossing.is_some() | route.is_stranded | route.is_before_link()
+                        })
+                }
             };
             for row in set_bits(one_by_one) {
                 (intents.preferred[row], intents.ways[row]) =
@@ -218,11 +235,17 @@ impl SteerStage<'_> {
                     }
                 }
             }
-            if let Some(terrain) = terrain.filter(|_| HAS_VERTICALS && !outputs.heights.is_empty())
-            {
-                for (row, &offset) in grid_offsets.iter().enumerate() {
-                    outputs.heights[usize::from(offset)] =
-                        climb::height_range(terrain, block, row, intents, dt);
+            if let Some(terrain) = terrain {
+                climb::apply_ground_speeds(terrain, config, block, intents);
+                for (row, &offset) in grid_offsets.iter().enumerate().take(if HAS_VERTICALS {
+                    outputs.heights.len()
+                } else {
+                    0
+                }) {
+                    outputs.heights[usize::from(offset)] = match terrain.is_air() {
+                        true => climb::range_in_air(block, row, intents, dt),
+                        false => climb::range_on_level(terrain, block, row, wall_seconds),
+                    };
                 }
             }
             IntentPass { set, dt, config }.run(
@@ -260,14 +283,13 @@ impl SteerStage<'_> {
         let (position, order, body) = (block.positions[row], block.orders[row], block.bodies[row]);
         let (mut point, mut speed, mut way) = (position.extend(f32::NAN), 0.0, Way::default());
         if let Some(crossing) = VerticalState::crossing_at(block.verticals, row) {
-            (point, speed) = climb::along_link(
-                crossing,
-                position,
-                &block.verticals[row],
-                body.max_speed,
-                order.pace,
+            // One that goes straight up or down must still have a course, for others to make way.
+            let step = crossing.step(block, row, self.dt);
+            (point, speed) = (
+                (position + step.truncate().normalize_or(block.facings[row])).extend(f32::NAN),
+                step.length() / self.dt,
             );
-            way = Way { point: point.truncate(), beyond: -RANK_SHIFT, flags: ON_LINK | EXCUSED };
+            way = Way { point: point.truncate(), beyond: 0.0, flags: ON_LINK | EXCUSED };
         } else if !block.verticals.is_empty() && block.routes[row].is_stranded {
             way.flags = HOLDS | EXCUSED;
         } else if is_at_rest(&order, position, config.arrival_radius) {
@@ -304,12 +326,57 @@ impl SteerStage<'_> {
                 point = (position + block.detours[row].heading * reach).extend(point.z);
                 way.flags &= !(BENDS_LEFT | BENDS_RIGHT);
             }
-            if let Some(entered) = VerticalState::crossing_at(block.verticals, row) {
-                notify(row, Notice::EnteredLink(entered.link));
-                way.flags |= ON_LINK;
+            if let Some((link, queueing)) = self.queueing(block, row, review) {
+                notify(row, Notice::AwaitsLink(link));
+                // Those that stand before it are the queue, and not in its way.
+                block.orders[row].approach = Approach::Direct;
+                // One that makes way may be wedged, and must then try another way out.
+                let is_stalled = self
+                    .routing
+                    .is_some_and(|own| own.queues.is_stalled(&own.terrain.links()[link as usize]));
+                way.flags = u32::from(!block.yielding[row].is_active() && !is_stalled) * EXCUSED;
+                if way.flags != 0 {
+                    block.headways[row].stalled = 0.0;
+                }
+                match queueing {
+                    Queueing::MovesUp => speed = body.max_speed * order.pace,
+                    Queueing::Stands => speed = 0.0,
+                    Queueing::StepsBack(back, pace) => {
+                        (point, way.point, speed) = (back, back.truncate(), pace * body.max_speed)
+                    }
+                }
             }
         }
         (PreferredVelocity { point, speed }, way)
+    }
+
+    /// If the agent in `row` is in the queue for a link: the index of that, and what the agent does.
+    #[inline(always)]
+    fn queueing(
+        &self,
+        block: &mut Columns<'_>,
+        row: usize,
+        review: bool,
+    ) -> Option<(u32, Queueing)> {
+        let RouteContext { terrain, pool, queues, .. } =
+            self.routing.filter(|_| !block.verticals.is_empty())?;
+        let end = block.routes[row].link_ahead(pool)?;
+        let link = end.link().filter(|_| terrain.can_take(end));
+        // The queue may have pushed it out of sight of the link.
+        let is_lost = |index: u32| {
+            review
+                && block.routes[row].remaining(pool).next() == Some(end)
+                && !terrain.is_clear(
+                    block.view().place(row),
+                    terrain.links()[index as usize].from,
+                    0.0,
+                )
+        };
+        if link.is_none_or(is_lost) {
+            block.routes[row].clear_path(true);
+            return None;
+        }
+        Some((link?, queues.queueing(&terrain.links()[link? as usize], block, row)?))
     }
 
     /// The point to head for, and the speed. Until its path comes, an agent heads straight for the
@@ -331,23 +398,23 @@ impl SteerStage<'_> {
         let swings_wide = review && wide_berth(config, block, row).is_some();
         let is_contested = |RouteContext { terrain, .. }| is_contested(&block.view(), row, terrain);
         let leaves_field = config.potentials.is_some() && self.routing.is_some_and(is_contested);
-        let Some((route, RouteContext { terrain, costs, pool })) =
+        let query = config
+            .potentials
+            .and(self.routing)
+            .map(|routing| FieldQuery::of(&block.view(), row, routing.terrain));
+        let Some((route, RouteContext { terrain, costs, pool, .. })) =
             block.routes.get_mut(row).zip(self.routing)
         else {
             return (aim, speed);
         };
-        if let Some((_, potentials)) = config.potentials.map(|index| &self.potentials[index]) {
+        if let Some(((_, potentials), query)) =
+            config.potentials.map(|index| &self.potentials[index]).zip(query)
+        {
             let fits = order.is_travelling()
                 && !leaves_field
                 && body.radius <= config.radius
                 && route.extent != Some(PathExtent::Partial);
 
-            let query = FieldQuery {
-                position: place.truncate(),
-                goal: block.goals[row],
-                aim: order.aim,
-                goal_kind: block.goal_kinds[row],
-            };
             let point =
                 fits.then(|| potentials.downhill(config, self.zones, terrain, query)).flatten();
             let was_descending = std::mem::replace(&mut block.is_descending[row], point.is_some());
@@ -389,18 +456,7 @@ impl SteerStage<'_> {
             }
             return (aim, speed);
         };
-        let Some(link) = waypoint.link() else { return (waypoint.point, speed) };
-        if !terrain.can_take(waypoint) {
-            route.clear_path(true);
-            return (place, 0.0);
-        }
-        route.advance(waypoint.point, pool);
-        block.verticals[row].crossing = Some(Crossing {
-            link: terrain.links()[link as usize].name,
-            // The end may be by a wall, in which the body must not land.
-            to: terrain.standing_place(waypoint.point, body.radius).unwrap_or(waypoint.point),
-            waited: 0.0,
-        });
-        (place, 0.0)
+        let link = waypoint.link().and_then(|index| terrain.links().get(index as usize));
+        (link.map_or(waypoint.point, |link| link.from), speed)
     }
 }

@@ -70,7 +70,7 @@ pub(super) fn wide_berth(config: &CrowdConfig, block: &Columns<'_>, row: usize) 
 pub(super) fn swing_wide(
     config: &CrowdConfig,
     block: &Columns<'_>,
-    Intents { preferred, ways }: &mut Intents,
+    Intents { preferred, ways, .. }: &mut Intents,
 ) {
     let bends = |way: &Way| way.flags & (BENDS_LEFT | BENDS_RIGHT) != 0;
     for row in set_bits(mask_where(&ways[..block.routes.len()], bends)) {

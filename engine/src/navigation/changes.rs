@@ -99,15 +99,22 @@ impl Navigation {
             MapChange::LoadTile(ref tile) => {
                 let blocks = self.map.is_tile_loaded(tile.position());
                 let bounds = self.map.set_tile(tile.position(), Some(tile))?;
-                self.reshaped(Edit { blocks, ..Edit::of(bounds) })
+                self.retiled(Edit { blocks, ..Edit::of(bounds) })?
             }
             MapChange::UnloadTile(tile) => {
                 let bounds = self.map.set_tile(tile, None)?;
-                self.reshaped(Edit { frees: false, ..Edit::of(bounds) })
+                self.retiled(Edit { frees: false, ..Edit::of(bounds) })?
             }
         };
         self.replacements += 1;
         self.drop_flow_fields(world);
+        Ok(changed)
+    }
+
+    fn retiled(&mut self, edit: Edit) -> Result<Changed> {
+        let leaps = self.map.renew_leaps(edit.bounds)?;
+        let mut changed = self.reshaped(edit);
+        changed.ways.extend(leaps.into_iter().map(across));
         Ok(changed)
     }
 

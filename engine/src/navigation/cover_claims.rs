@@ -4,11 +4,11 @@ use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
 use throng_systems::crowd::{OrderKind, Turns};
-use throng_systems::math::{Random, Vec2};
+use throng_systems::math::{Random, Vec2, Vec3, distance_squared};
 use throng_systems::nav::Terrain;
 use throng_systems::sense::{CoverPoints, CoverQuery};
 
-use super::map::{best_cover, rebuild_cover};
+use super::map::{best_cover, is_hidden_at, rebuild_cover};
 use super::orders::change_agent;
 use super::state::Navigation;
 use crate::AgentId;
@@ -27,11 +27,12 @@ pub(crate) struct CoverClaims {
     /// The points; they are found when the first tree needs them.
     pub(crate) cover: Option<CoverPoints>,
     /// The holder of each claim, by the bits of the point's coordinates.
-    pub(crate) claims: FxHashMap<[u32; 2], AgentId>,
+    pub(crate) claims: FxHashMap<[u32; 3], AgentId>,
 }
 
-fn key(point: Vec2) -> [u32; 2] {
-    point.to_array().map(f32::to_bits)
+/// A height of NaN, as a flat map's goals may have, counts as 0.
+fn key(point: Vec3) -> [u32; 3] {
+    (if point.z.is_nan() { point.with_z(0.0) } else { point }).to_array().map(f32::to_bits)
 }
 
 impl CoverClaims {
@@ -52,11 +53,11 @@ impl CoverClaims {
         self.cover.iter_mut().for_each(|cover| rebuild_cover(cover, terrain, bounds));
     }
 
-    pub(crate) fn is_claimed_by(&self, point: Vec2, agent: AgentId) -> bool {
+    pub(crate) fn is_claimed_by(&self, point: Vec3, agent: AgentId) -> bool {
         self.claims.get(&key(point)) == Some(&agent)
     }
 
-    fn is_free_for(&self, point: Vec2, agent: AgentId) -> bool {
+    fn is_free_for(&self, point: Vec3, agent: AgentId) -> bool {
         self.claims.get(&key(point)).is_none_or(|&holder| holder == agent)
     }
 
@@ -66,20 +67,20 @@ impl CoverClaims {
         agent: AgentId,
         query: CoverQuery,
         terrain: &Terrain,
-    ) -> Option<Vec2> {
+    ) -> Option<Vec3> {
         best_cover(self.cover.as_ref()?, terrain, query, |point| self.is_free_for(point, agent))
     }
 
     /// Whether the agent has claimed `point`, and is hidden from the threat there.
     pub(crate) fn is_still_cover(
         &self,
-        point: Vec2,
+        point: Vec3,
         agent: AgentId,
         query: CoverQuery,
         terrain: &Terrain,
     ) -> bool {
         self.is_claimed_by(point, agent)
-            && terrain.walls().is_some_and(|walls| query.is_hidden_at(point, walls))
+            && is_hidden_at(terrain, &query, Vec3::from(key(point).map(f32::from_bits)))
     }
 }
 
@@ -91,7 +92,7 @@ impl CoverClaims {
         world: &mut World,
         navigation: Option<&mut Navigation>,
         agent: AgentId,
-        wanted: Vec2,
+        wanted: Vec3,
         query: CoverQuery,
     ) {
         let is_free = self.is_free_for(wanted, agent);
@@ -103,12 +104,12 @@ impl CoverClaims {
         self.claims.extend(point.map(|point| (key(point), agent)));
         if !is_free {
             _ = change_agent(world, navigation, agent, |columns, row, _| {
-                if columns.orders[row].is_travelling() && columns.goals[row] == wanted {
+                if columns.orders[row].is_travelling() && columns.goals[row] == wanted.truncate() {
                     let kind = if point.is_some() { OrderKind::Travel } else { OrderKind::None };
                     columns.set_order(
                         row,
                         kind,
-                        point.unwrap_or_default().extend(0.0),
+                        point.unwrap_or_default(),
                         columns.orders[row].pace,
                     );
                 }
@@ -122,9 +123,9 @@ impl CoverClaims {
         self.claims.retain(|point, holder| {
             world.slots.find(*holder).is_some_and(|at| {
                 let (crowd, row) = at.indices();
-                let (view, point) = (&views[crowd], Vec2::from(point.map(f32::from_bits)));
-                view.orders[row].seeks_goal() && view.goals[row] == point
-                    || view.positions[row].distance(point) <= KEEP_DISTANCE
+                let (view, point) = (&views[crowd], Vec3::from(point.map(f32::from_bits)));
+                view.orders[row].seeks_goal() && key(view.goal(row)) == key(point)
+                    || distance_squared(view.place(row), point) <= KEEP_DISTANCE * KEEP_DISTANCE
             })
         });
     }
@@ -136,7 +137,7 @@ impl Hash for CoverClaims {
         let mixed = self
             .claims
             .iter()
-            .map(|(&[x, y], holder)| Random::keyed(holder.to_bits(), [x.into(), y.into()]).bits());
+            .map(|(point, holder)| Random::keyed(holder.to_bits(), point.map(u64::from)).bits());
         mixed.fold(0, u64::wrapping_add).hash(hasher);
     }
 }

@@ -3,7 +3,7 @@
 use throng_io::unknown_name;
 use throng_systems::nav;
 
-use crate::core::limits::COST;
+use crate::core::limits::{COST, SPEED_FACTOR};
 use crate::{Error, Outline, Place, Result};
 
 /// A kind of ground, such as mud or a road. Plain ground is the area `ground`, and costs 1.
@@ -12,18 +12,24 @@ use crate::{Error, Outline, Place, Result};
 pub struct Area {
     pub(crate) name: String,
     pub(crate) cost: f32,
+    pub(crate) speed: f32,
     pub(crate) flags: Vec<String>,
 }
 
 impl Area {
     /// An area that a [`Routing`](crate::Routing) refers to by `name`.
     pub fn named(name: impl Into<String>) -> Self {
-        Self { name: name.into(), cost: 1.0, flags: Vec::new() }
+        Self { name: name.into(), cost: 1.0, speed: 1.0, flags: Vec::new() }
     }
 
-    /// What a metre of it costs, from 0.001 to 10,000; 1 by default. It changes routes, not speeds.
+    /// What a metre of it costs, from 0.001 to 10,000; 1 by default. It changes routes, and not [speeds](Self::speed).
     pub fn cost(self, per_metre: f32) -> Self {
         Self { cost: per_metre, ..self }
+    }
+
+    /// The multiple of their speed at which agents go over it, from 0.01 to 10; 1 by default. It does not change routes.
+    pub fn speed(self, factor: f32) -> Self {
+        Self { speed: factor, ..self }
     }
 
     /// A further name, which several areas may share.
@@ -35,6 +41,7 @@ impl Area {
     /// Its index among `areas`, to which it is added if it is new.
     pub(crate) fn index_in(&self, areas: &mut Vec<Self>) -> Result<nav::Area> {
         COST.check("cost", self.cost)?;
+        SPEED_FACTOR.check("speed", self.speed)?;
         let number = areas.iter().position(|known| known == self).unwrap_or(areas.len());
         let too_many = |_| Error::invalid("a map can have at most 65,536 different areas");
         let index = nav::Area::try_from(number).map_err(too_many)?;
@@ -63,7 +70,8 @@ impl Area {
     }
 }
 
-/// A way between two places of a mesh that is not over its ground: a ladder, a jump, a lift.
+/// A way between two places of a mesh that is not over its ground: a ladder, a jump, a lift. Agents cross it in single
+/// file and in one direction at a time, and queue at its ends.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Link {
@@ -71,6 +79,7 @@ pub struct Link {
     pub(crate) one_way: bool,
     pub(crate) widest_radius: Option<f32>,
     pub(crate) area: Area,
+    pub(crate) rules: nav::LinkRules,
 }
 
 impl Link {
@@ -81,6 +90,7 @@ impl Link {
             one_way: false,
             widest_radius: None,
             area: Area::named("link"),
+            rules: nav::LinkRules::default(),
         }
     }
 
@@ -93,6 +103,37 @@ impl Link {
     /// both ends may.
     pub fn widest_radius(self, metres: f32) -> Self {
         Self { widest_radius: Some(metres), ..self }
+    }
+
+    /// The most agents that are on it at once, at least 1; by default as many as fit.
+    pub fn capacity(mut self, agents: u32) -> Self {
+        self.rules.capacity = Some(agents);
+        self
+    }
+
+    /// The speed at which agents cross, in place of any duration; by default each goes at its own.
+    pub fn speed(mut self, metres_per_second: f32) -> Self {
+        (self.rules.speed, self.rules.duration) = (Some(metres_per_second), None);
+        self
+    }
+
+    /// The time that a crossing takes if nobody is in the way, in place of any speed.
+    pub fn duration(mut self, seconds: f32) -> Self {
+        (self.rules.speed, self.rules.duration) = (None, Some(seconds));
+        self
+    }
+
+    /// Lets agents cross side by side, as in a lift. Each steps on anywhere in a circle of this width round the start,
+    /// and keeps its offset.
+    pub fn width(mut self, metres: f32) -> Self {
+        self.rules.breadth = Some(metres);
+        self
+    }
+
+    /// Whether the host moves those on it, by [`Simulation::set_link_progress`](crate::Simulation::set_link_progress).
+    pub fn hosted(mut self, is_hosted: bool) -> Self {
+        self.rules.is_hosted = is_hosted;
+        self
     }
 
     /// Its name, flags and cost per metre; by default the area `link`, which costs 1.

@@ -6,6 +6,7 @@ mod cover_claims;
 mod descriptions;
 mod edits;
 mod level;
+mod link_queues;
 mod map;
 mod obstacles;
 mod orders;
@@ -23,8 +24,9 @@ pub use descriptions::{Area, Link, Obstacle, Waypoints};
 pub(crate) use edits::{Edit, has_verticals};
 pub(crate) use level::buffer_files;
 pub use level::{Bake, BakedLevel, Level, LevelTile, Up};
+pub(crate) use link_queues::{LinkQueues, Queueing};
 pub use map::{Airspace, Cells, Map, RayHit, Tactic};
-pub(crate) use map::{check_size, pick_place, reachable_from};
+pub(crate) use map::{check_link_rules, check_size, cover_query, pick_place, reachable_from};
 pub(crate) use obstacles::{ObstacleState, Obstacles};
 pub(crate) use orders::{
     change_agent, check_goal, check_position, give_order, request_path_if_needed, set_profile,

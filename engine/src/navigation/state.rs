@@ -13,7 +13,7 @@ use throng_systems::nav::{
 use super::map::Profile;
 use super::obstacles::Obstacles;
 use super::revision::Revision;
-use super::{Repairs, Timetable};
+use super::{LinkQueues, Repairs, Timetable};
 use crate::world::World;
 use crate::{Error, Map, Result, Routing};
 
@@ -37,6 +37,7 @@ pub(crate) struct Navigation {
     pub(crate) obstacles: Obstacles,
     pub(crate) revision: Revision,
     pub(crate) repairs: Repairs,
+    pub(crate) link_queues: LinkQueues,
     pub(crate) timetable: Timetable,
     pub(crate) next_area_id: u32,
     /// The map's areas from this index on came with edits.
@@ -112,6 +113,7 @@ impl Navigation {
             next_area_id: map.terrain().patches().last().map_or(0, |(name, _)| name + 1),
             first_added_area: map.all_areas().len(),
             repairs: Repairs::default(),
+            link_queues: LinkQueues::default(),
             timetable: Timetable::default(),
             spent: 0,
             map,
@@ -164,7 +166,7 @@ impl Navigation {
             ..
         } = self;
         (path_queues, flow_fields, obstacles, revision, replacements).hash(hasher);
-        (&self.repairs, &self.timetable, self.spent).hash(hasher);
+        (&self.repairs, &self.link_queues, &self.timetable, self.spent).hash(hasher);
         profiles.iter().for_each(|profile| {
             (format!("{:?}", profile.routing), &profile.extra_cost).hash(hasher)
         });

@@ -1,16 +1,17 @@
 //! Sounds, memories and influence layers.
 
 use std::hash::Hash;
+use std::sync::Arc;
 
-use throng_systems::math::Vec2;
+use throng_systems::math::Vec3;
 use throng_systems::sense;
 use throng_systems::sense::NOBODY;
 
 use crate::command::Command;
-use crate::core::limits::{DISTANCE, check_point};
+use crate::core::limits::DISTANCE;
 use crate::core::remembered_agent;
 use crate::state::State;
-use crate::{AgentId, Influence, Place, Result, Simulation};
+use crate::{AgentId, Influence, Place, RayTest, Result, Simulation};
 
 /// How something was noticed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +40,8 @@ pub struct Recollection {
     pub sense: Sense,
     /// Where it was last noticed. For a smell, this is one cell up the gradient.
     pub position: [f32; 2],
+    /// The z of that.
+    pub height: f32,
     /// The steps that had been taken before the one in which it was last noticed, or was lost from sight.
     pub tick: u64,
 }
@@ -77,12 +80,19 @@ impl Simulation {
                         sense::Sense::Hearing => Sense::Hearing,
                         sense::Sense::Smell => Sense::Smell,
                     },
-                    position: record.position.into(),
+                    position: record.position.truncate().into(),
+                    height: if record.position.z.is_nan() { 0.0 } else { record.position.z },
                     tick: now - u64::from((now as u32).wrapping_sub(record.step)),
                 },
             ),
         );
         Ok(())
+    }
+
+    /// Has sight and hearing ask `test` what blocks them, in place of the map. A blocked sound loses as much as in one
+    /// wall. Snapshots, saves and recordings do not hold the test, so set it again after a load.
+    pub fn set_ray_test(&mut self, test: Option<Arc<dyn RayTest>>) {
+        self.runtime.ray_test = test;
     }
 
     /// Adds an influence layer. Add layers before the crowds that name them.
@@ -97,7 +107,8 @@ impl Simulation {
     }
 
     /// Adds `amount`, from 0 to 100,000, to an influence layer at `point`. It shows after the next step.
-    pub fn stamp(&mut self, layer: &str, point: impl Into<[f32; 2]>, amount: f32) -> Result<()> {
+    /// On a level, a point without a height is on all floors.
+    pub fn stamp(&mut self, layer: &str, point: impl Into<Place>, amount: f32) -> Result<()> {
         let point = point.into();
         self.state
             .logged(|| Command::Stamp(layer.to_owned(), point, amount))
@@ -105,17 +116,17 @@ impl Simulation {
             .stamp(layer, point, amount)
     }
 
-    /// The value of an influence layer at `point`.
-    pub fn influence(&self, layer: &str, point: impl Into<[f32; 2]>) -> Result<f32> {
+    /// The value of an influence layer at `point`. On a level, a point without a height gives the strongest of all floors.
+    pub fn influence(&self, layer: &str, point: impl Into<Place>) -> Result<f32> {
         self.state.layers.sample(layer, point.into())
     }
 
     /// The centre of the layer's highest walkable cell `within` so many metres of `centre`. Of
-    /// equal cells, the nearest wins.
+    /// equal cells, the nearest wins. On a level it looks on the floor of `centre`, or on all if that has no height.
     pub fn highest_spot(
         &self,
         layer: &str,
-        centre: impl Into<[f32; 2]>,
+        centre: impl Into<Place>,
         within: f32,
     ) -> Result<Option<[f32; 2]>> {
         self.best_spot(layer, centre.into(), within, 1.0)
@@ -125,7 +136,7 @@ impl Simulation {
     pub fn lowest_spot(
         &self,
         layer: &str,
-        centre: impl Into<[f32; 2]>,
+        centre: impl Into<Place>,
         within: f32,
     ) -> Result<Option<[f32; 2]>> {
         self.best_spot(layer, centre.into(), within, -1.0)
@@ -134,21 +145,19 @@ impl Simulation {
     fn best_spot(
         &self,
         layer: &str,
-        centre: [f32; 2],
+        centre: Place,
         within: f32,
         sign: f32,
     ) -> Result<Option<[f32; 2]>> {
-        let disc = (check_point("centre", centre)?, DISTANCE.check("within", within)?);
-        let is_walkable = |spot: Vec2| {
-            self.state
-                .terrain()
-                .is_none_or(|terrain| terrain.snap_to_ground(spot.extend(f32::NAN)).is_some())
+        let disc = (centre.checked("centre")?, DISTANCE.check("within", within)?);
+        let is_walkable = |spot: Vec3| {
+            self.state.terrain().is_none_or(|terrain| terrain.snap_to_ground(spot).is_some())
         };
         let found = self.state.layers.maps[self.state.layers.index(layer)?].best_cell(
             disc,
             sign,
             is_walkable,
         );
-        Ok(found.map(|(spot, _)| spot.into()))
+        Ok(found.map(|(spot, _)| spot.truncate().into()))
     }
 }

@@ -6,8 +6,8 @@ use crate::core::limits::{CELL_SIZE, DURATION, MAX_CELLS, SPREAD, check_area};
 use crate::{Error, Map, Result};
 
 /// A named layer of amounts on the ground, which agents stamp and sample. It spreads between cells
-/// that no wall separates, and fades. On a level or in the air it is one layer for all heights, and
-/// ignores walls.
+/// that no wall separates, and fades. On a level each floor has its own values. In the air it is one layer
+/// for all heights, and ignores solids.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Influence {
@@ -91,13 +91,24 @@ impl Influence {
         let mixing = (SPREAD.check("spread", self.spread)? * dt).min(1.0);
         let retention = libm::exp2f(-dt / DURATION.check("half_life", self.half_life)?);
         (self.area, self.cell_size) = (Some([low.into(), high.into()]), Some(cell_size));
-        Ok(InfluenceMap::new(
+        let terrain = map.map(Map::terrain);
+        let layer = InfluenceMap::new(
             low,
             size,
             cell_size,
             mixing,
             retention,
-            map.and_then(|map| map.terrain().walls()),
-        ))
+            terrain.and_then(|own| own.walls()),
+        );
+        let Some(floors) = terrain.and_then(|own| own.floor_grid(low, size, cell_size)) else {
+            return Ok(layer);
+        };
+        if floors.spots().len() > MAX_CELLS {
+            return Err(Error::invalid(format!(
+                "the layer would have {} cells on all its floors, but the most is {MAX_CELLS}; change its area or cell_size",
+                floors.spots().len()
+            )));
+        }
+        Ok(layer.with_floors(floors))
     }
 }

@@ -1,11 +1,13 @@
 //! The influence layers, by name.
 
 use throng_io::unknown_name;
+use throng_systems::math::Vec2;
+use throng_systems::nav::Terrain;
 use throng_systems::sense::{Combination, InfluenceMap};
 
-use crate::core::limits::{AMOUNT, check_point};
+use crate::core::limits::AMOUNT;
 use crate::core::{Workers, check_name};
-use crate::{Error, Influence, Map, Result};
+use crate::{Error, Influence, Map, Place, Result};
 
 /// All influence layers, in the order in which they were added.
 #[derive(Clone, Default)]
@@ -20,14 +22,26 @@ pub(crate) struct InfluenceLayers {
 
 impl InfluenceLayers {
     /// Adds `amount` to a layer at `point`.
-    pub(crate) fn stamp(&self, layer: &str, point: [f32; 2], amount: f32) -> Result<()> {
+    pub(crate) fn stamp(&self, layer: &str, point: Place, amount: f32) -> Result<()> {
         self.maps[self.index_to_stamp(layer)?]
-            .stamp(check_point("point", point)?, AMOUNT.check("amount", amount)?);
+            .stamp(point.checked("point")?, AMOUNT.check("amount", amount)?);
         Ok(())
     }
 
-    pub(crate) fn sample(&self, layer: &str, point: [f32; 2]) -> Result<f32> {
-        Ok(self.maps[self.index(layer)?].sample(check_point("point", point)?))
+    pub(crate) fn sample(&self, layer: &str, point: Place) -> Result<f32> {
+        Ok(self.maps[self.index(layer)?].sample(point.checked("point")?))
+    }
+
+    /// Takes account of an edit to the map in a box.
+    pub(crate) fn update_ground(&mut self, terrain: &Terrain, bounds: (Vec2, Vec2)) {
+        for layer in &mut self.maps {
+            match layer.floors().map(|floors| terrain.surveyed_box(floors, bounds)) {
+                Some(changed) => {
+                    layer.update_floors(changed, |floors| terrain.survey_floors(floors, bounds))
+                }
+                None => layer.update_walls(bounds, terrain.walls()),
+            }
+        }
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {

@@ -3,6 +3,7 @@
 mod api;
 mod influence;
 mod layers;
+mod ray_test;
 mod senses;
 mod sensing;
 mod sounds;
@@ -11,6 +12,8 @@ mod target_grid;
 pub use api::{Recollection, Sense};
 pub use influence::Influence;
 pub(crate) use layers::{InfluenceLayers, combine_layers};
+pub use ray_test::RayTest;
+pub(crate) use ray_test::SharedRayTest;
 pub(crate) use senses::SenseOptions;
 pub use senses::{Hearing, Sight, Smell};
 pub(crate) use sensing::{MemoryChanges, Sensing};

@@ -9,9 +9,11 @@ use throng_systems::math::{InstructionSet, Vec3, prefetch, prefetch_all, set_bit
 use throng_systems::nav::Terrain;
 use throng_systems::sense::{
     Hearing, InfluenceSampler, MemoryChange, MemoryRecord, NOBODY, Observer, PerceptionMemory,
-    Sense, Sight, Sighting, Sound, SoundIndex,
+    Sense, Sight, Sighting, Sound, SoundIndex, Visibles,
 };
+use throng_systems::spatial::Rays;
 
+use super::ray_test::{RayTest, ask};
 use super::target_grid::TargetGrid;
 use crate::AgentId;
 use crate::world::{ChunkIndex, PerChunk, Slots, SpatialIndex};
@@ -37,6 +39,7 @@ pub(crate) struct Sensing<'a> {
     pub(crate) targets: &'a TargetGrid,
     pub(crate) far_stride: u32,
     pub(crate) terrain: Option<&'a Terrain>,
+    pub(crate) ray_test: Option<&'a dyn RayTest>,
     pub(crate) crowds: &'a [(&'a CrowdConfig, View<'a>)],
     pub(crate) slots: &'a Slots,
     pub(crate) sounds: &'a SoundIndex,
@@ -62,6 +65,7 @@ struct Observers<'a> {
     /// The sight of other teams, and then of the crowd's own.
     sights: &'a [Option<Sight>; 2],
     view: &'a View<'a>,
+    eye_height: f32,
 }
 
 /// Buffers that each agent of a chunk uses in turn.
@@ -137,7 +141,7 @@ impl<'a> Sensing<'a> {
                 .map(|sight| Sight { teams: sight.teams & teams & present, ..sight })
                 .filter(|sight| sight.teams != 0)
         });
-        let observers = Observers { senses, sights: &sights, view };
+        let observers = Observers { senses, sights: &sights, view, eye_height: config.eye_height };
         let buffers = &mut Buffers {
             sightings: ArenaVec::new_in(arena),
             sounds: ArenaVec::new_in(arena),
@@ -179,8 +183,8 @@ impl<'a> Sensing<'a> {
                 self.take_turn(&observers, row, percept, &mut memory, buffers);
                 let nearest =
                     memory.records[..memory.count].first().filter(|known| known.is_visible);
-                percept.seen =
-                    nearest.map(|known| (AgentId::from_bits(known.source), known.position));
+                percept.seen = nearest
+                    .map(|known| (AgentId::from_bits(known.source), known.position.truncate()));
                 percept.remembered = memory.count as u8;
             }
         }
@@ -190,21 +194,21 @@ impl<'a> Sensing<'a> {
     #[inline]
     fn take_turn(
         &self,
-        &Observers { senses, sights, view }: &Observers<'_>,
+        &Observers { senses, sights, view, eye_height }: &Observers<'_>,
         row: usize,
         percept: &mut Percept,
         memory: &mut PerceptionMemory<'_, impl FnMut(MemoryChange, &MemoryRecord)>,
         buffers: &mut Buffers<'_>,
     ) {
-        let (id, position) = (view.ids[row], view.positions[row]);
+        let (id, position) = (view.ids[row], view.place(row));
+        let eye = position + Vec3::Z * eye_height;
         if senses.sight.is_some() {
-            self.look(
-                sights,
-                &Observer { id: id.slot, position, facing: view.facings[row] },
-                &memory.records[..memory.count],
-                senses.max_visible,
-                buffers,
-            );
+            let known = &memory.records[..memory.count];
+            let farthest = known.get(senses.max_visible - 1).filter(|last| last.is_visible);
+            let hint = farthest
+                .map_or(f32::INFINITY, |last| 1.25 * last.position.distance(position) + 0.3);
+            let observer = Observer { id: id.slot, position, facing: view.facings[row], hint };
+            self.look(sights, (observer, eye), known, senses.max_visible, buffers);
             if memory.count + buffers.noticed.len() > 0 {
                 memory.see(&buffers.noticed);
             }
@@ -213,13 +217,14 @@ impl<'a> Sensing<'a> {
             .smell
             .filter(|&(layer, threshold)| self.layers[layer].sample(position) > threshold)
         {
-            let source =
-                position + self.layers[layer].uphill(position) * self.layers[layer].cell_size();
+            let source = position
+                + (self.layers[layer].uphill(position) * self.layers[layer].cell_size())
+                    .extend(0.0);
             memory.notice(MemoryRecord::new((NOBODY, u32::MAX), source, Sense::Smell, memory.now));
         }
         if let Some(hearing) = &senses.hearing {
             let since = std::mem::replace(&mut percept.unheard_from, memory.now.wrapping_add(1));
-            self.listen(hearing, senses, id, view.place(row), since, buffers);
+            self.listen(hearing, senses, id, [position, eye], since, buffers);
             buffers.noticed.iter().rev().for_each(|&heard| memory.notice(heard));
         }
         memory.expire(senses.memory_steps);
@@ -231,7 +236,7 @@ impl<'a> Sensing<'a> {
     fn look(
         &self,
         sights: &[Option<Sight>; 2],
-        observer: &Observer,
+        (observer, eye): (Observer, Vec3),
         known: &[MemoryRecord],
         limit: usize,
         buffers: &mut Buffers<'_>,
@@ -239,26 +244,33 @@ impl<'a> Sensing<'a> {
         let id_bits = |slot: u32| self.slots.id_at(slot).to_bits();
         let was_seen =
             |slot: u32| known.iter().any(|known| known.is_visible && known.source == id_bits(slot));
-        let is_unblocked = |other: &Sighting, range| self.is_in_sight(observer, other, range);
+        let heights = &self.targets.heights[..];
+        let blocked = |others: &[Sighting]| {
+            let eyes = |other: &Sighting| {
+                other.position.with_z(heights.get(other.id as usize).map_or(eye.z, |own| own[1]))
+            };
+            self.blocked(&Rays::new(eye, others.iter().map(eyes)))
+        };
+        let are_rays_cheap = self.terrain.is_some_and(|terrain| terrain.solids.is_some());
         let Buffers { sightings, noticed, .. } = buffers;
         sightings.clear();
-        for sight in sights.iter().flatten() {
-            if sightings.len() < limit {
-                let is_in_target_grid = sight.teams & !self.targets.teams == 0;
-                sight.look(
-                    (
-                        self.instruction_set,
-                        self.index
-                            .grid()
-                            .filter(|_| !is_in_target_grid)
-                            .unwrap_or(&self.targets.grid),
-                    ),
-                    (observer, limit - sightings.len()),
-                    was_seen,
-                    is_unblocked,
-                    sightings,
-                );
-            }
+        for (index, sight) in
+            sights.iter().enumerate().filter_map(|(index, sight)| Some((index, sight.as_ref()?)))
+        {
+            let is_in_target_grid = sight.teams & !self.targets.teams == 0;
+            let grid =
+                self.index.grid().filter(|_| !is_in_target_grid).unwrap_or(&self.targets.grid);
+            // Its own team may be what filled its memory.
+            let hint =
+                if index == 0 && sights[1].is_some() { f32::INFINITY } else { observer.hint };
+            let visibles = Visibles { set: self.instruction_set, grid, heights, are_rays_cheap };
+            sight.look(
+                visibles,
+                (&Observer { hint, ..observer }, limit - sightings.len()),
+                was_seen,
+                blocked,
+                sightings,
+            );
         }
         sightings.sort_unstable_by_key(|other| (other.distance.to_bits(), other.id));
         noticed.clear();
@@ -275,20 +287,13 @@ impl<'a> Sensing<'a> {
         }
     }
 
-    /// Whether nothing blocks the line of sight. On a level, sight runs along the floor.
+    /// A bit for each of the `rays` that is blocked.
     #[inline]
-    fn is_in_sight(&self, observer: &Observer, other: &Sighting, range: f32) -> bool {
-        let Some(terrain) = self.terrain else { return true };
-        if let Some(walls) = terrain.walls() {
-            return walls.is_clear(observer.position, other.position, 0.0);
+    fn blocked(&self, rays: &Rays) -> u32 {
+        match self.ray_test {
+            Some(test) => ask(test, rays),
+            None => self.terrain.map_or(0, |terrain| terrain.blocked(self.instruction_set, rays)),
         }
-        let place = |slot: u32| {
-            let (crowd, row) = self.slots.find(self.slots.id_at(slot))?.indices();
-            Some(self.crowds[crowd].1.place(row))
-        };
-        place(observer.id)
-            .zip(place(other.id))
-            .is_some_and(|(from, to)| from.distance(to) <= range && terrain.is_clear(from, to, 0.0))
     }
 
     /// Fills `noticed` with the sounds that an agent hears, from step `since` on, and no more than
@@ -298,22 +303,19 @@ impl<'a> Sensing<'a> {
         hearing: &Hearing,
         senses: &Senses,
         id: AgentId,
-        place: Vec3,
+        [place, ear]: [Vec3; 2],
         since: u32,
         buffers: &mut Buffers<'_>,
     ) {
-        let is_behind =
-            |source: Vec3, count: u32| match self.terrain.map(|terrain| (terrain, terrain.walls()))
-            {
-                Some((_, Some(walls))) if count == 1 => {
-                    !walls.is_clear(place.truncate(), source.truncate(), 0.0)
-                }
-                Some((_, Some(walls))) => {
-                    walls.count_between(place.truncate(), source.truncate(), count) == count
-                }
-                Some((terrain, None)) => count == 1 && !terrain.is_clear(place, source, 0.0),
-                None => false,
-            };
+        let is_behind = |sound: &Sound, count: u32| {
+            let source = sound.position + Vec3::Z * sound.lift;
+            match self.ray_test {
+                Some(test) => count == 1 && ask(test, &Rays::new(ear, [source])) != 0,
+                None => self.terrain.is_some_and(|terrain| {
+                    terrain.is_behind_walls(self.instruction_set, [ear, source], count)
+                }),
+            }
+        };
         let mut tries = SOUNDS_PER_RECORD * senses.memory_capacity;
         let is_new = |sound: &Sound| {
             sound.step.wrapping_sub(since).cast_signed() >= 0 && sound.source != id.to_bits()
@@ -326,11 +328,11 @@ impl<'a> Sensing<'a> {
             |pressure, sound| {
                 if hearing
                     .walls_to_mute(pressure, MAX_WALLS)
-                    .is_none_or(|count| !is_behind(sound.position, count))
+                    .is_none_or(|count| !is_behind(sound, count))
                 {
                     buffers.noticed.push(MemoryRecord::new(
                         (sound.source, sound.teams),
-                        sound.position.truncate(),
+                        sound.position,
                         Sense::Hearing,
                         self.tick as u32,
                     ));

@@ -7,6 +7,9 @@ use crate::core::limits::LOUDNESS;
 use crate::world::World;
 use crate::{AgentId, Place, Result};
 
+/// A sound within so many metres of a floor is made on it.
+const ON_GROUND: f32 = 0.3;
+
 /// Checks and adds a sound from the host.
 pub(crate) fn make_sound(
     sounds: &mut SoundIndex,
@@ -22,10 +25,21 @@ pub(crate) fn make_sound(
     let ground =
         || terrain.and_then(|terrain| terrain.snap_to_ground(place)).map_or(0.0, |ground| ground.z);
     let has_heights = terrain.is_some_and(|terrain| terrain.has_heights());
+    let position = if has_heights && !place.z.is_nan() { place } else { place.with_z(ground()) };
+    // A place on the ground stands for somebody there, and one in the air for itself.
+    let is_grounded = terrain.is_some_and(|terrain| {
+        !has_heights
+            || place.z.is_nan()
+            || terrain
+                .floors_at(place.truncate())
+                .iter()
+                .any(|floor| (floor - place.z).abs() < ON_GROUND)
+    });
     sounds.add(Sound {
         source: maker.map_or(NOBODY, AgentId::to_bits),
         teams: crowd.map_or(u32::MAX, |crowd| crowd.config.team_bit),
-        position: if has_heights && !place.z.is_nan() { place } else { place.with_z(ground()) },
+        position,
+        lift: terrain.filter(|_| is_grounded).map_or(0.0, Terrain::eye_height),
         pressure,
         step: world.time.tick as u32,
     });

@@ -19,6 +19,8 @@ pub(crate) struct TargetGrid {
     /// The bits of the teams that it holds.
     pub(crate) teams: u32,
     pub(crate) grid: NeighbourGrid,
+    /// By the slot of each agent's id, the heights of its position and its eyes; empty if sight does not depend on them.
+    pub(crate) heights: Vec<[f32; 2]>,
     buckets: Vec<SortBucket>,
     entries: Vec<SortEntry>,
 }
@@ -30,7 +32,7 @@ pub(crate) fn index_targets(
     index: &SpatialIndex,
     targets: &mut TargetGrid,
 ) {
-    let (TargetGrid { teams, grid, buckets, entries }, instruction_set, all) =
+    let (TargetGrid { teams, grid, buckets, entries, .. }, instruction_set, all) =
         (targets, *instruction_set, world.slots.living());
     *teams = if all < MIN_AGENTS { 0 } else { rare_targets(&world.crowds, all) };
     let (teams, count) = (*teams, count_members(&world.crowds, *teams));
@@ -81,6 +83,25 @@ pub(crate) fn index_targets(
 }
 
 impl TargetGrid {
+    /// Notes the heights of all agents if they `matter`, and anybody looks.
+    pub(crate) fn note_heights(&mut self, crowds: &[CrowdState], matter: bool) {
+        if !(matter
+            && crowds
+                .iter()
+                .any(|crowd| crowd.config.senses.as_ref().is_some_and(|own| own.sight.is_some())))
+        {
+            return self.heights.clear();
+        }
+        for (config, view) in crowds.iter().map(|crowd| (&crowd.config, crowd.table.view())) {
+            for (row, slot) in view.ids.iter().map(|id| id.index()).enumerate() {
+                if slot >= self.heights.len() {
+                    self.heights.resize(slot + 1, [0.0; 2]);
+                }
+                self.heights[slot] = [view.place(row).z, view.place(row).z + config.eye_height];
+            }
+        }
+    }
+
     /// Whether it has all the agents that any crowd looks for.
     pub(crate) fn serves_all(&self, crowds: &[CrowdState]) -> bool {
         let mut sights = crowds.iter().filter_map(|crowd| crowd.config.senses.as_ref()?.sight);

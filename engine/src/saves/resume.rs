@@ -10,10 +10,12 @@ use throng_systems::motion::formation::Trail;
 use throng_systems::nav::{EditHistory, FlowFields, InfluenceCosts, Prepared, WaypointPool};
 use throng_systems::sense::{CoverPoints, InfluenceMap, SoundKeys};
 
+use throng_systems::spatial::FloorGrid;
+
 use super::{convert, durable};
 use crate::following::Quarry;
 use crate::motion::Potentials;
-use crate::navigation::{Navigation, PathQueues, Repairs, Revision};
+use crate::navigation::{LinkQueues, Navigation, PathQueues, Repairs, Revision};
 use crate::state::State;
 use crate::world::{ListTerm, RowOrder};
 use crate::zones::ZoneIndex;
@@ -57,6 +59,7 @@ struct NavigationResume {
     prepared: Prepared,
     revision: Revision,
     repairs: Repairs,
+    link_queues: LinkQueues,
     spent: i64,
     first_added_area: usize,
     /// For each profile, the costs that its landmarks were made for, and its copy of the influence that it pays for.
@@ -67,11 +70,12 @@ struct NavigationResume {
     surveys: Option<Surveys>,
 }
 
-/// What was worked out from a map that has since been replaced or reshaped. Only the box of the change was worked out anew.
+/// What was worked out from a map that has since been replaced or reshaped, or from a level whose mesh obstacles may have cut. Only the box of the change was worked out anew.
 #[derive(Serialize, Deserialize)]
 struct Surveys {
     cover: Option<CoverPoints>,
     layer_walls: Vec<Vec<bool>>,
+    layer_floors: Vec<Option<FloorGrid>>,
 }
 
 /// It depends on the obstacles that were closed when the exit was added.
@@ -174,8 +178,17 @@ impl Resume {
             }
         }
         for (navigation, own) in paired(state.navigation.as_mut_slice(), self.navigation)? {
-            if let Some(Surveys { cover, layer_walls }) = own.apply(navigation)? {
+            if let Some(Surveys { cover, layer_walls, layer_floors }) = own.apply(navigation)? {
                 state.cover.cover = cover;
+                for ((layer, floors), saved) in
+                    paired(&mut state.layers.maps, layer_floors)?.zip(&world.layers)
+                {
+                    if let Some(floors) = floors {
+                        (layer.floors()?.cells() == floors.cells())
+                            .then(|| layer.set_floors(floors))?;
+                        convert::write_layer(layer, saved).ok()?;
+                    }
+                }
                 paired(&mut state.layers.maps, layer_walls)?
                     .try_for_each(|(layer, walls)| layer.set_open_sides(&walls))?;
             }
@@ -219,6 +232,7 @@ impl NavigationResume {
         let surveys = || Surveys {
             cover: state.cover.cover.clone(),
             layer_walls: state.layers.maps.iter().map(InfluenceMap::open_sides).collect(),
+            layer_floors: state.layers.maps.iter().map(|layer| layer.floors().cloned()).collect(),
         };
         Self {
             // A copy drops what finished searches have left behind.
@@ -229,6 +243,7 @@ impl NavigationResume {
             prepared: navigation.prepared,
             revision: navigation.revision.clone(),
             repairs: navigation.repairs.clone(),
+            link_queues: navigation.link_queues.clone(),
             spent: navigation.spent,
             first_added_area: navigation.first_added_area,
             profiles: (navigation.profiles.iter())
@@ -237,7 +252,8 @@ impl NavigationResume {
             widest_radius: navigation.widest_radius,
             toggle_numbers: navigation.obstacles.toggles.iter().map(|toggle| toggle.2).collect(),
             replacements: navigation.replacements,
-            surveys: (navigation.replacements > 0).then(surveys),
+            surveys: (navigation.replacements > 0 || navigation.terrain().has_heights())
+                .then(surveys),
         }
     }
 
@@ -246,7 +262,8 @@ impl NavigationResume {
         (self.path_queues.queues.len() == navigation.path_queues.queues.len()).then_some(())?;
         (navigation.path_queues, navigation.repairs, navigation.spent) =
             (self.path_queues, self.repairs, self.spent);
-        navigation.first_added_area = self.first_added_area;
+        (navigation.first_added_area, navigation.link_queues) =
+            (self.first_added_area, self.link_queues);
         (navigation.flow_fields, navigation.waypoints) = (self.fields, self.waypoints);
         navigation.map.terrain_mut().set_edit_history(self.edits)?;
         for (profile, (surveyed, extra_cost)) in paired(&mut navigation.profiles, self.profiles)? {

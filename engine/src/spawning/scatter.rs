@@ -2,7 +2,7 @@
 
 use throng_systems::crowd::{Occupied, Placement, purpose};
 use throng_systems::math::{Random, Vec3};
-use throng_systems::nav::Terrain;
+use throng_systems::nav::{Catchment, Terrain};
 
 use super::descriptions::ScatterGoal;
 use super::spawn::Spawning;
@@ -78,9 +78,45 @@ impl ScatterPlan {
         self.scatter.groups.map_or(1, |(size, _)| size)
     }
 
-    pub(super) fn placement<'a>(&self, terrain: Option<&'a Terrain>) -> Placement<'a> {
+    /// The ground from which its agents can reach their goal or an exit. `None` if they have neither, or if the area has no
+    /// such ground: they are then meant to wait for a change to the map.
+    pub(super) fn catchment<'a>(&self, context: &'a OrderContext<'_>) -> Option<Catchment<'a>> {
+        let (terrain, config) = (context.terrain()?, &context.world.crowd(self.crowd).ok()?.config);
+        let catchment = match self.scatter.goal {
+            ScatterGoal::Shared(goal) => {
+                Catchment::new(terrain, self.radius, goal.checked("goal").into_iter())
+            }
+            _ if config.exits.is_empty() => return None,
+            _ => {
+                let exits = config.exits.iter().map(|&exit| &context.zones.exits[exit as usize]);
+                Catchment::new(
+                    terrain,
+                    self.radius,
+                    exits.flat_map(|exit| {
+                        exit.fallback_points.iter().map(|point| point.extend(exit.height))
+                    }),
+                )
+            }
+        };
+        let placement =
+            Placement { group_size: 1, ..self.placement(Some(terrain), Some(&catchment)) };
+        let spots = placement.random_spots(
+            1,
+            &mut placement.occupied(&[]),
+            2000,
+            &mut Random::keyed(0, [0]),
+        );
+        (!spots.is_empty()).then_some(catchment)
+    }
+
+    pub(super) fn placement<'a>(
+        &self,
+        terrain: Option<&'a Terrain>,
+        catchment: Option<&'a Catchment<'a>>,
+    ) -> Placement<'a> {
         Placement {
             terrain,
+            catchment,
             area: self.area,
             radius: self.radius,
             group_size: self.group_size(),
@@ -105,9 +141,11 @@ impl Spawning {
             (0..view.ids.len()).map(move |row| (view.place(row), view.bodies[row].radius))
         });
         let (count, radius, (low, high)) = (scatter.count, plan.radius, plan.area);
-        let spots = plan.placement(context.terrain()).free_spots(count, bodies, &mut random).map_err(|fitting| {
+        let catchment = plan.catchment(context);
+        let reaching = if catchment.is_some() { " that leads to their goal" } else { "" };
+        let spots = plan.placement(context.terrain(), catchment.as_ref()).free_spots(count, bodies, &mut random).map_err(|fitting| {
         Error::invalid(format!(
-            "only {fitting} of {count} agents of radius {radius} fit on the free ground from ({}, {}) to \
+            "only {fitting} of {count} agents of radius {radius} fit on the free ground{reaching} from ({}, {}) to \
              ({}, {}); enlarge the area or lower the count",
             low.x, low.y, high.x, high.y
         ))

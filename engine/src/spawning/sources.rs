@@ -25,7 +25,7 @@ impl Spawning {
         let (rate, time) = (RATE.check("rate", source.rate)?, context.world.time);
         let start = time.tick_after(TIME.check("start", source.start)?);
         let (count, group_size, radius) = (source.scatter.count, plan.group_size(), plan.radius);
-        let (placement, needed) = (plan.placement(context.terrain()), group_size.min(count));
+        let (placement, needed) = (plan.placement(context.terrain(), None), group_size.min(count));
         let spots = placement.random_spots(
             needed,
             &mut placement.occupied(&[]),
@@ -69,7 +69,12 @@ impl Spawning {
                 self.source_plans[number].clone(),
                 Random::keyed(seed, [purpose::SOURCE, tick, number as u64]),
             );
-            let placement = plan.placement(context.terrain());
+            // A source's area is small, but on a level it may take in a roof.
+            let catchment = context
+                .terrain()
+                .and_then(|terrain| terrain.headroom())
+                .and_then(|_| plan.catchment(context));
+            let placement = plan.placement(context.terrain(), catchment.as_ref());
             let mut spots = placement.random_spots(
                 due,
                 &mut placement.occupied(&nearby_bodies),

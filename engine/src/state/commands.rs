@@ -51,6 +51,9 @@ impl State {
             Command::MoveAt(agent, velocity) => self.move_at(&[(agent, velocity)]),
             Command::MoveAtBatch(ref orders) => self.move_at(orders),
             Command::Teleport(agent, place) => self.teleport(agent, place),
+            Command::SetLinkProgress(agent, progress) => {
+                crate::motion::set_link_progress(&mut self.world, agent, progress)
+            }
             Command::Drive(agent, place) => self.drive(agent, place),
             Command::WritePositions(ref places) => self.write_positions(places),
             Command::WriteVelocities(ref velocities) => {

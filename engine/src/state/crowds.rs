@@ -43,7 +43,11 @@ impl State {
         }
         let table = Table::new(TableShape {
             has_map: self.navigation.is_some(),
-            has_verticals: self.terrain().is_some_and(has_verticals),
+            // A character may jump over a low obstacle on any map.
+            has_verticals: self
+                .terrain()
+                .is_some_and(|terrain| has_verticals(terrain) || config.motion.character.is_some()),
+            is_on_level: self.terrain().is_some_and(|terrain| terrain.headroom().is_some()),
             has_senses: config.senses.is_some(),
             has_steering: config.motion.needs_steering(),
             model: config.motion.model,

@@ -114,10 +114,8 @@ impl State {
         let Some(navigation) = &self.navigation else { return };
         let terrain = navigation.terrain();
         self.cover.rebuild(terrain, edit.bounds);
-        self.layers
-            .maps
-            .iter_mut()
-            .for_each(|layer| layer.update_walls(edit.bounds, terrain.walls()));
+        self.layers.update_ground(terrain, edit.bounds);
+        self.zones.find_floors(terrain, edit.bounds);
         self.propagate_to_agents(edit);
     }
 

@@ -38,15 +38,16 @@ impl State {
 
     /// Hands messages of one type to trees, scripts and the host's handlers.
     fn deliver(&mut self, message_type: usize, batch: &[PackedMessage], index: GridInStep<'_>) {
-        let Self { world, bus, trees, scripts, texts, .. } = self;
+        let Self { world, bus, trees, scripts, texts, navigation, .. } = self;
+        let terrain = navigation.as_ref().map(|own| own.terrain());
         let has_subscribers = bus.has_subscribers(message_type);
         let queue = &mut bus.queues[message_type];
-        queue.undelivered += trees.receive(world, message_type, batch, index);
+        queue.undelivered += trees.receive((world, terrain), message_type, batch, index);
         if scripts.subscribe_to(&queue.name) {
             scripts.mail.extend(batch.iter().map(|packed| (message_type, packed.clone())));
         }
         if has_subscribers {
-            queue.call_handlers(batch, world, texts);
+            queue.call_handlers(batch, (world, terrain), texts);
         }
     }
 

@@ -173,7 +173,7 @@ impl State {
         &mut self,
         unit: UnitId,
         task: &str,
-        place: Option<[f32; 2]>,
+        place: Option<Place>,
     ) -> Result<()> {
         self.units.order(unit, self.texts.intern(task), place, self.world.time.tick)
     }

@@ -21,10 +21,14 @@ impl Runtime {
             scratch: Scratch { index, targets, changes, motion, .. },
             events,
             report,
+            ray_test,
             ..
         } = self;
         let State { world, navigation, layers, sounds, bus, scripts, trees, .. } = state;
         index_targets(workers, world, index, targets);
+        let heights_matter = ray_test.is_some()
+            || navigation.as_ref().is_some_and(|own| own.terrain().has_sight_heights());
+        targets.note_heights(&world.crowds, heights_matter);
         if !targets.serves_all(&world.crowds) {
             update_grid(workers, world, index, motion.sort_entries());
         }
@@ -88,6 +92,7 @@ impl Runtime {
             targets,
             far_stride,
             terrain,
+            ray_test: ray_test.as_deref(),
             slots,
             crowds,
             sounds,

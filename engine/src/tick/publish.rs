@@ -3,6 +3,7 @@
 use throng_systems::crowd::{CrowdChunk, Notice, Notices, Zone};
 
 use super::Runtime;
+use crate::navigation::Navigation;
 use crate::state::State;
 use crate::world::{PerChunk, chunks};
 use crate::{Event, ExitId, LinkId};
@@ -15,6 +16,9 @@ impl Runtime {
         workers.scheduler.serial("publish", || {
             if scratch.notices.iter().any(|notices| !notices.is_empty()) {
                 handle_notices(state, &mut scratch.notices, events);
+            }
+            if let Some(Navigation { map, waypoints, link_queues, .. }) = &mut state.navigation {
+                link_queues.admit(&mut state.world, map.terrain(), waypoints, events);
             }
             let tick = state.world.time.tick;
             state.zones.gauges.iter_mut().for_each(|gauge| gauge.end_step(tick));
@@ -54,6 +58,19 @@ fn handle_notices(state: &mut State, notices: &mut PerChunk<Notices>, events: &m
                 (Notice::MayImprove, Some(navigation)) => {
                     navigation.revision.hopefuls.push_back(agent)
                 }
+                (Notice::AwaitsLink(index), Some(Navigation { map, link_queues, .. })) => {
+                    link_queues.note_waiting(
+                        agent,
+                        view.place(row),
+                        index,
+                        &map.terrain().links()[index as usize],
+                    )
+                }
+                (Notice::OnLink, Some(navigation)) => {
+                    view.verticals[row].crossing.iter().for_each(|own| {
+                        navigation.link_queues.note_crossing(agent, view.place(row), own)
+                    })
+                }
                 (Notice::MayChangeExit, _) => zones.departures.choose_later(agent),
                 (Notice::In(Zone::Source(source)), _) => {
                     zones.sources[source as usize].nearby_bodies.push((view.place(row), radius))
@@ -82,11 +99,13 @@ fn push_events(chunk: &CrowdChunk<'_>, row: usize, notice: Notice, events: &mut 
         Notice::Blocked => Event::Blocked { agent },
         Notice::Displaced => Event::Displaced { agent },
         Notice::Trapped => Event::Trapped { agent },
-        Notice::EnteredLink(link) => Event::LinkEntered { agent, link: LinkId(link) },
+
         Notice::LeftLink(link) => Event::LinkLeft { agent, link: LinkId(link) },
         Notice::WantsPath
         | Notice::MayImprove
         | Notice::MayChangeExit
+        | Notice::AwaitsLink(_)
+        | Notice::OnLink
         | Notice::In(_)
         | Notice::Withdrawn => return,
     };

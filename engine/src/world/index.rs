@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 use throng_jobs::take_front;
-use throng_systems::crowd::CrowdChunk;
+use throng_systems::crowd::{CrowdChunk, VerticalState};
 use throng_systems::decide::BLOCK;
 use throng_systems::math::Vec2;
 use throng_systems::motion::AvoidanceSettings;
@@ -72,6 +72,8 @@ struct Extremes {
     max_radius: f32,
     max_step: f32,
     max_drift: f32,
+    /// Whether any has risen or fallen too far for its list.
+    has_climbed: bool,
 }
 
 impl ChunkIndex {
@@ -91,21 +93,22 @@ pub(crate) fn build_index(
     index: &mut SpatialIndex,
     entries: &mut [SortEntry],
 ) {
-    let extremes = measure(workers, world, index);
+    let extremes = measure(workers, world, terrain, index);
     let term = &mut world.list_term;
-    index.is_renewed = extremes.max_drift + extremes.max_step >= term.leeway;
+    index.is_renewed =
+        extremes.max_drift + extremes.max_step >= term.leeway || extremes.has_climbed;
     (index.drift, index.has_moved_grid) =
         (if index.is_renewed { 0.0 } else { extremes.max_drift }, false);
     if index.is_renewed {
         term.renew(extremes.min_radius, extremes.max_step);
-        // Who is on one's floor changes from step to step.
-        if terrain.is_some_and(Terrain::has_heights) {
+        // Who is at a flyer's height changes from step to step.
+        if terrain.is_some_and(Terrain::is_air) {
             term.leeway = 0.0;
         }
     }
     let has_moved = world.sort_rows(&mut workers.scheduler, index.is_renewed);
     if has_moved && world.detail.is_some() {
-        measure(workers, world, index);
+        measure(workers, world, terrain, index);
     }
     if index.is_renewed || !world.is_indexed.0 {
         let source = if index.is_renewed { Source::NewAnchors } else { Source::Anchors };
@@ -122,7 +125,7 @@ pub(crate) fn index_positions(
     index: &mut SpatialIndex,
     entries: &mut [SortEntry],
 ) {
-    measure(workers, world, index);
+    measure(workers, world, settings.0, index);
     sort(workers, world, settings, Source::Positions, index, entries);
     (index.is_renewed, world.is_indexed.0) = (true, false);
 }
@@ -138,12 +141,15 @@ pub(crate) fn update_grid(
         return;
     }
     let (instruction_set, agents, mut unfilled) = (*instruction_set, entries.len(), &mut *entries);
+    let mut verticals = &mut index.verticals[..];
     let work = chunks(&mut world.crowds).zip(&index.chunks).map(|(chunk, chunk_index)| {
         let entries = take_front(&mut unfilled, chunk.rows());
-        (chunk, chunk_index, entries)
+        let count = chunk.rows().min(verticals.len());
+        (chunk, chunk_index, entries, take_front(&mut verticals, count))
     });
     let mut phase = scheduler.phase("group");
-    phase.job("index", 3 * agents, work, |(chunk, chunk_index, entries), _| {
+    phase.job("index", 3 * agents, work, |(chunk, chunk_index, entries, verticals), _| {
+        copy_verticals(chunk.columns.verticals, &chunk_index.offsets, verticals);
         for (body, &offset) in bodies(&chunk, chunk.columns.positions).zip(&chunk_index.offsets) {
             entries[usize::from(offset)] =
                 SortEntry::new(body, chunk.first_grid_index as u32 + u32::from(offset));
@@ -165,6 +171,7 @@ pub(crate) fn update_grid(
 fn measure(
     Workers { scheduler, instruction_set, arena }: &mut Workers,
     world: &mut World,
+    terrain: Option<&Terrain>,
     index: &mut SpatialIndex,
 ) -> Extremes {
     let (instruction_set, agents, dt) = (*instruction_set, world.slots.living(), world.time.dt);
@@ -179,8 +186,15 @@ fn measure(
         move |(chunk, chunk_index), _| {
             let [min_radius, max_radius, max_speed, max_drift] =
                 chunk.columns.view().extremes(instruction_set);
-            let max_step = max_speed * chunk.config.motion.speed_factor() * dt;
-            chunk_index.extremes = Extremes { min_radius, max_radius, max_step, max_drift };
+            let max_step = max_speed
+                * chunk.config.motion.speed_factor()
+                * chunk.config.greatest_speed_factor(terrain)
+                * dt;
+            let tolerance = terrain.and_then(Terrain::floor_tolerance);
+            let has_climbed =
+                tolerance.is_some_and(|tolerance| chunk.columns.has_left_listed_heights(tolerance));
+            chunk_index.extremes =
+                Extremes { min_radius, max_radius, max_step, max_drift, has_climbed };
             chunk_index.far.clear();
             if let Some((observers, within)) = observers {
                 let blocks = chunk.columns.positions.chunks(BLOCK);
@@ -197,6 +211,7 @@ fn measure(
         max_radius: a.max_radius.max(b.max_radius),
         max_step: a.max_step.max(b.max_step),
         max_drift: a.max_drift.max(b.max_drift),
+        has_climbed: a.has_climbed || b.has_climbed,
     });
     merged.unwrap_or_default()
 }
@@ -239,9 +254,13 @@ fn sort(
         "index",
         5 * agents,
         work,
-        move |(((chunk, chunk_index), bucket), entries, verticals), _| {
+        move |(((mut chunk, chunk_index), bucket), entries, verticals), _| {
             if source == Source::NewAnchors {
                 chunk.columns.anchors.copy_from_slice(chunk.columns.positions);
+                terrain
+                    .and_then(Terrain::floor_tolerance)
+                    .into_iter()
+                    .for_each(|tolerance| chunk.columns.list_heights(tolerance));
                 for (first, flags) in
                     (0..).step_by(BLOCK).zip(chunk.columns.was_far.chunks_mut(BLOCK))
                 {
@@ -266,11 +285,7 @@ fn sort(
                 bodies(&chunk, places),
                 &mut chunk_index.offsets,
             );
-            for (vertical, &offset) in
-                columns.verticals.iter().zip(&chunk_index.offsets).take(verticals.len())
-            {
-                verticals[usize::from(offset)] = [vertical.height, vertical.climb];
-            }
+            copy_verticals(columns.verticals, &chunk_index.offsets, verticals);
         },
     );
     phase.run();
@@ -290,6 +305,13 @@ fn sort(
     );
     let room = (clusters + clusters / 4 + 4).min(NeighbourLists::CLUSTERS);
     lists.iter_mut().for_each(|lists| lists.clear(room, avoidance.neighbours));
+}
+
+/// Copies a chunk's heights and vertical speeds into the order of the grid, unless there is no room for any.
+fn copy_verticals(rows: &[VerticalState], offsets: &[u16], verticals: &mut [[f32; 2]]) {
+    for (vertical, &offset) in rows.iter().zip(offsets).take(verticals.len()) {
+        verticals[usize::from(offset)] = [vertical.height, vertical.climb];
+    }
 }
 
 /// Lays out the strips from a sample of the agents.

@@ -30,11 +30,20 @@ impl ZoneShape {
             return Err(Error::invalid(format!("there is already {what} `{name}`")));
         }
         let has_heights = terrain.is_some_and(Terrain::has_heights);
-        Ok(Self { name: name.to_owned(), region: outline.region()?, has_heights })
+        let mut shape = Self { name: name.to_owned(), region: outline.region()?, has_heights };
+        terrain.into_iter().for_each(|terrain| _ = shape.find_floor(terrain));
+        Ok(shape)
+    }
+
+    /// Puts a zone without heights on the lowest floor that it covers, if that is known. Returns whether it did.
+    pub(super) fn find_floor(&mut self, terrain: &Terrain) -> bool {
+        let heights =
+            (!self.region.has_heights()).then(|| terrain.lowest_floor(&self.region)).flatten();
+        heights.map(|heights| self.region = self.region.clone().with_heights(heights)).is_some()
     }
 
     #[inline]
-    pub(super) fn contains_height(&self, height: f32) -> bool {
+    pub(crate) fn contains_height(&self, height: f32) -> bool {
         let [low, high] = self.region.heights();
         !self.has_heights || (low - HEIGHT_SLACK..=high + HEIGHT_SLACK).contains(&height)
     }

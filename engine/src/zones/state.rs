@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 use throng_systems::ScratchSpace;
 use throng_systems::crowd::Zone;
 use throng_systems::math::{IVec2, Vec2};
-use throng_systems::nav::Finder;
+use throng_systems::nav::{Finder, Terrain};
 
 use super::departures::Departures;
 use super::exits::ExitZone;
 use super::gauges::GaugeState;
+use super::shape::ZoneShape;
 use super::sources::Spawner;
 
 /// The side of a cell of the lookup grid, in metres.
@@ -55,6 +56,24 @@ pub(super) fn cell_of(point: Vec2) -> IVec2 {
 impl Zones {
     pub(crate) fn release_scratch(&mut self) {
         self.finder = ScratchSpace::default();
+    }
+
+    /// Finds the floor of each exit and gauge in a box that has waited for its tiles.
+    pub(crate) fn find_floors(&mut self, terrain: &Terrain, (low, high): (Vec2, Vec2)) {
+        let find = |shape: &mut ZoneShape| {
+            let (own_low, own_high) = shape.region.bounds();
+            own_low.cmple(high).all() && own_high.cmpge(low).all() && shape.find_floor(terrain)
+        };
+        if terrain.level_tiles.as_ref().is_some_and(|tiles| tiles.is_streamed) {
+            self.gauges.iter_mut().for_each(|gauge| _ = find(&mut gauge.shape));
+            for exit in &mut self.exits {
+                if find(&mut exit.shape)
+                    && let Some(found) = ExitZone::new(exit.shape.clone(), Some(terrain))
+                {
+                    *exit = found;
+                }
+            }
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -43,7 +43,7 @@ fn each_takes_a_point_of_its_own_out_of_the_threats_sight_and_new_walls_give_cov
     let [x, y] = map.find_cover([29.0, 12.0], [38.0, 12.0], 10.0, 0.3).unwrap().unwrap();
     assert!((x - 25.4).abs() < 1e-4 && (y - 12.0).abs() < 0.7);
     assert_eq!(map.find_cover([35.0, 35.0], [38.0, 12.0], 4.0, 0.3), Ok(None));
-    assert_says(open().add_crowd(thinking("<TakeCover threat='1;1'/>")), "needs a flat map");
+    assert_says(open().add_crowd(thinking("<TakeCover threat='1;1'/>")), "needs a map with ground");
 }
 
 fn till(x: f32) -> SmartObject {

@@ -78,6 +78,12 @@ impl<T: BitHash> BitHash for Option<T> {
     }
 }
 
+impl<T: BitHash, const N: usize> BitHash for [T; N] {
+    fn hash_bits(&self, hasher: &mut impl Hasher) {
+        self.iter().for_each(|value| value.hash_bits(hasher));
+    }
+}
+
 impl<A: BitHash, B: BitHash> BitHash for (A, B) {
     fn hash_bits(&self, hasher: &mut impl Hasher) {
         self.0.hash_bits(hasher);

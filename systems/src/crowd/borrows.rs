@@ -38,6 +38,8 @@ pub struct TableShape {
     pub has_map: bool,
     /// Whether the map has heights or links.
     pub has_verticals: bool,
+    /// Whether the map is a level.
+    pub is_on_level: bool,
     /// Whether agents see, hear or smell.
     pub has_senses: bool,
     /// Whether the crowd has steering behaviours, limits or a model that steers.

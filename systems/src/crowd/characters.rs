@@ -15,6 +15,12 @@ const MIN_SPAN: f32 = 0.3;
 /// A step along walls is split into substeps of half a radius, but into no more than this many.
 const MAX_SUBSTEPS: f32 = 1024.0;
 
+/// A jump's arc is followed in steps of this many seconds, for at most so many.
+const ARC_STEP: f32 = 0.02;
+const LONGEST_FLIGHT: f32 = 3.0;
+/// The metres by which a level's ground may miss the height of its triangles.
+const SOLE: f32 = 0.05;
+
 /// Starts any jump or leap, and returns the link that the character has stepped onto, if any.
 pub fn take_off(
     columns: &mut Columns<'_>,
@@ -33,7 +39,7 @@ pub fn take_off(
     let jumps = controller.try_jump(physics, dt);
     if let Some(crossing) = VerticalState::crossing_at(columns.verticals, row) {
         // An order has brought the character onto this link.
-        if controller.leap_seconds == 0.0 {
+        if controller.leap_seconds == 0.0 && !crossing.is_hosted {
             leap_to(controller, crossing.to);
         }
         return None;
@@ -56,9 +62,60 @@ pub fn take_off(
             && terrain.has_ground(link.to)
     };
     let link = terrain.links().iter().find(is_taken)?;
-    columns.verticals[row].crossing = Some(Crossing { link: link.name, to: link.to, waited: 0.0 });
+    columns.verticals[row].crossing =
+        Some(Crossing { link: link.name, side: link.side(), ..Crossing::between(place, link.to) });
     leap_to(controller, link.to);
     Some(link.name)
+}
+
+/// If a character in the air is about to meet the edge of its ground, and its arc clears all that lies before other ground,
+/// has it leap there.
+pub fn vault(
+    columns: &mut Columns<'_>,
+    row: usize,
+    controller: &mut CharacterController,
+    physics: &CharacterPhysics,
+    terrain: &Terrain,
+    dt: f32,
+) {
+    let (place, BodyParams { radius, max_speed }) =
+        (columns.view().place(row), columns.bodies[row]);
+    let wanted =
+        controller.input * max_speed * if controller.runs { physics.run_factor } else { 1.0 };
+    let velocity = if controller.input == Vec2::ZERO { columns.velocities[row] } else { wanted };
+    let ahead = velocity.normalize_or_zero() * terrain.clearance(radius) + velocity * (2.0 * dt);
+    if !controller.is_airborne()
+        || controller.leap_seconds > 0.0
+        || columns.verticals.is_empty()
+        || !terrain.has_sight_heights()
+        || terrain.is_clear(place, (place.truncate() + ahead).extend(f32::NAN), 0.0)
+    {
+        return;
+    }
+    let feet = |seconds: f32| {
+        let height = controller.height_above_ground
+            + (controller.vertical_speed - 0.5 * physics.gravity * seconds) * seconds;
+        place + (velocity * seconds).extend(height)
+    };
+    for seconds in (1..=(LONGEST_FLIGHT / ARC_STEP) as u32).map(|step| step as f32 * ARC_STEP) {
+        let (last, next) = (feet(seconds - ARC_STEP), feet(seconds));
+        if let Some(ground) = terrain
+            .snap_to_ground(next)
+            .filter(|ground| (next.z..=last.z + SOLE).contains(&ground.z))
+        {
+            let landing = terrain
+                .standing_place(ground, radius)
+                .filter(|&own| !terrain.is_clear(place, own, 0.0));
+            columns.verticals[row].crossing = landing.map(|to| Crossing::between(place, to));
+            controller.leap_seconds = landing.map_or(0.0, |_| seconds);
+            return;
+        }
+        let is_open =
+            |height: f32| terrain.is_in_sight(last + Vec3::Z * height, next + Vec3::Z * height);
+        if ![SOLE, 0.5 * terrain.eye_height(), terrain.eye_height()].into_iter().all(is_open) {
+            return;
+        }
+    }
 }
 
 /// Moves a body along `step`, sliding along walls. It stops short of any of the `contacts` that walls deflect

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::math::{Vec2, Vec3};
 use crate::motion::{Detour, PedestrianState};
-use crate::nav::Route;
+use crate::nav::{GroundContact, Route};
 
 columns! {
     /// Metres.
@@ -49,6 +49,10 @@ columns! {
     state routes: Route = |new| Route::new(new.profile), if |table| table.has_map;
     /// The height, and any link that the agent is on.
     durable verticals: VerticalState = |new| VerticalState::at(new.place.z), if |table| table.has_verticals;
+    /// The ground under it.
+    state grounds: GroundContact = |_| GroundContact::NONE, if |table| table.is_on_level;
+    /// The lowest and highest height for which its neighbours were listed.
+    state listed_heights: Vec2 = |_| Vec2::ZERO, if |table| table.is_on_level;
     /// The state of the senses, apart from the memory records.
     state percepts: Percept = |new| Percept {
         seen: None, remembered: 0, unheard_from: new.step

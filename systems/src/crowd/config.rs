@@ -18,6 +18,10 @@ pub struct CrowdConfig {
     pub hold: bool,
     /// The indices of the exits that agents may leave by, sorted.
     pub exits: Vec<u32>,
+    /// The metres above its position from which an agent sees and hears, and is seen and heard.
+    pub eye_height: f32,
+    /// The share of its speed at which an agent goes up a slope of 30 degrees, and down one.
+    pub slope_speeds: [f32; 2],
     /// The crowd's team, as one bit.
     pub team_bit: u32,
     /// The most metres by which an agent's turn may be offset from a corner.

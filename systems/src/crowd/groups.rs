@@ -18,6 +18,8 @@ const SLOT_GAIN: f32 = 1.5;
 const MOVING_SPEED: f32 = 0.1;
 /// The most points ahead at which clearance is measured.
 const MAX_CLEARANCE_SAMPLES: f32 = 32.0;
+/// A group breaks ranks this many metres before a link, where each member queues for itself.
+const LINK_DISTANCE: f32 = 20.0;
 /// The most points of a trail.
 const MAX_TRAIL_POINTS: f32 = 512.0;
 
@@ -100,11 +102,16 @@ impl<'a> GroupReview<'a> {
 
         group.commands.push(MemberOrder::Keep);
         let (mut lag, mut slowest) = (0.0_f32, leader.top_speed);
+        let is_at_link = self.takes_link(leader, LINK_DISTANCE);
+        let mut is_split = is_at_link;
         for index in 0..group.members.len() - 1 {
             let (own, slot) =
                 (self.find(group.members[index + 1]), self.slot(group, &layout, head, index));
-            let goes_first =
-                course.is_some_and(|course| self.blocks_leader(group, [leader, own], course));
+            let queues =
+                leader.order.is_travelling() && (is_at_link || self.takes_link(own, f32::INFINITY));
+            is_split |= queues;
+            let goes_first = queues
+                || course.is_some_and(|course| self.blocks_leader(group, [leader, own], course));
             if own.top_speed > 0.0 && !goes_first {
                 (lag, slowest) = (lag.max(own.place.distance(slot.0)), slowest.min(own.top_speed));
             }
@@ -118,8 +125,10 @@ impl<'a> GroupReview<'a> {
         }
         if leader.order.is_travelling() && slowest > 0.0 {
             let wait_factor = (1.2 - lag / (3.0 * group.spacing)).clamp(0.3, 1.0);
-            group.commands[0] =
-                MemberOrder::Pace(GROUP_PACE * wait_factor * slowest / leader.top_speed);
+            // A leader who waited at a link would be in everybody's way.
+            let pace =
+                if is_split { 1.0 } else { GROUP_PACE * wait_factor * slowest / leader.top_speed };
+            group.commands[0] = MemberOrder::Pace(pace);
         }
     }
 
@@ -134,6 +143,19 @@ impl<'a> GroupReview<'a> {
             radius: body.radius,
             top_speed: body.max_speed,
         }
+    }
+
+    /// Whether a member is on a link, or its path takes one that starts within so many `metres` of it.
+    fn takes_link(&self, Member { view, row, place, .. }: Member<'_>, metres: f32) -> bool {
+        let Some((terrain, pool)) = self.map.filter(|(terrain, _)| !terrain.links().is_empty())
+        else {
+            return false;
+        };
+        let mut links = view.routes[row]
+            .remaining(pool)
+            .filter_map(|waypoint| terrain.links().get(waypoint.link()? as usize));
+        VerticalState::crossing_at(view.verticals, row).is_some()
+            || links.any(|link| link.from.distance(place) < metres)
     }
 
     /// The leader's position after it has gone `metres` further.
@@ -169,9 +191,12 @@ impl<'a> GroupReview<'a> {
         };
         match (near, self.map) {
             (Some(walls), _) => walls.visit_near(place.truncate(), limit + radius, narrow),
-            (None, Some((terrain, _))) => {
-                terrain.visit_uneroded_walls(place, radius, limit + radius, &mut narrow)
-            }
+            (None, Some((terrain, _))) => terrain.visit_uneroded_walls(
+                (place, crate::nav::GroundContact::ANY_POLYGON),
+                radius,
+                limit + radius,
+                &mut narrow,
+            ),
             (None, None) => {}
         }
         clearance

@@ -4,18 +4,20 @@ use std::ops::{Add, Sub};
 
 use fearless_simd::prelude::*;
 
+use super::climb::wall_reach;
+use super::crossing::land;
 use super::models::kinematic;
 use super::order_update::OrderUpdate;
 use super::{
-    BodyParams, Columns, Crossing, CrowdChunk, Headway, MotionModel, Notice, Notices, Order,
-    Surroundings, VerticalState, depenetrate,
+    BodyParams, Columns, CrowdChunk, Headway, MotionModel, Notice, Notices, Order, Surroundings,
+    depenetrate,
 };
 use crate::decide::BLOCK;
 use crate::math::lanes::{
     Flags, Floats, Vectors, Words, dispatch, load_rows, pick, prefetch_beyond, prefetch_next_block,
     store_rows, store_some,
 };
-use crate::math::{InstructionSet, LANES, Vec2, Vec3, set_bits};
+use crate::math::{InstructionSet, LANES, Vec2, Vec3, mask_where, set_bits};
 use crate::motion::body_record::UNIT;
 use crate::motion::report_flags::{
     BODY_ABOVE, BODY_BELOW, IN_CONTACT, MEETS_STANDING, OF_EVERY_STEP,
@@ -25,8 +27,6 @@ use crate::motion::{AtomicDrive, AvoidanceRecord, Negotiation};
 use crate::nav::Terrain;
 use crate::spatial::Walls;
 
-/// For each second that an agent is held up on a link, it may leave the link this many metres further from its end.
-const LANDING_GROWTH: f32 = 1.0;
 /// The time constant with which an agent starts to make way, in seconds.
 const YIELDING_SECONDS: f32 = 0.06;
 /// The same for a traveller to stop making way: among the first dozen of a chain, and further back, where it would keep the chain going.
@@ -39,6 +39,8 @@ pub struct Integration<'a> {
     pub dt: f32,
     /// Steps taken.
     pub tick: u64,
+    /// The seconds for which avoidance keeps agents from walls.
+    pub wall_horizon: f32,
     /// `None` unless agents negotiate in this step.
     pub negotiation: Option<Negotiation>,
     /// The map, and the agents before they moved.
@@ -63,6 +65,8 @@ impl Integration<'_> {
             may_sleep: self.may_sleep,
             has_negotiated: self.negotiation.is_some(),
         };
+        let (mut ends, wall_seconds) =
+            ([Vec3::ZERO; BLOCK], config.wall_seconds(self.wall_horizon, terrain));
         for (first, offsets) in (0..).step_by(BLOCK).zip(offsets.chunks(BLOCK)) {
             let block = &mut chunk.columns.slice(first..first + offsets.len());
             let grid_index = |row: usize| first_grid_index + usize::from(offsets[row]);
@@ -79,12 +83,36 @@ impl Integration<'_> {
                 (*velocity, *push) = (output.velocity, output.hint_and_push);
                 *report = bytemuck::cast([output.rank, output.report]);
             }
+            let on_links = mask_where(&*block.verticals, |vertical| vertical.crossing.is_some());
+            for (row, terrain) in set_bits(on_links).filter_map(|row| Some((row, terrain?))) {
+                let is_driven =
+                    block.kinematics.get(row).is_some_and(|body| body.driven_to.is_some());
+                let Some(crossing) = block.verticals[row].crossing.filter(|_| !is_driven) else {
+                    continue;
+                };
+                ends[row] = self.cross(block, (row, grid_index(row)), crossing, terrain);
+                block
+                    .kinematics
+                    .get_mut(row)
+                    .into_iter()
+                    .for_each(|body| body.driven_to = Some(ends[row]));
+            }
             match (terrain, terrain.and_then(Terrain::walls)) {
                 _ if config.motion.model == MotionModel::Kinematic => {
                     kinematic::integrate(block, terrain, dt)
                 }
-                (Some(terrain), None) => move_with_heights(block, &reports, terrain, dt),
+                (Some(terrain), None) if terrain.is_air() => {
+                    move_in_the_air(block, &reports, terrain, dt)
+                }
+                (Some(terrain), None) => move_on_a_level(block, terrain, dt, wall_seconds),
                 (_, walls) => move_on_the_flat(self.surroundings.set, block, walls, dt),
+            }
+            for row in set_bits(on_links).filter(|_| config.motion.model != MotionModel::Kinematic)
+            {
+                let velocity = (ends[row] - block.view().place(row)) / dt;
+                block.shift(row, ends[row]);
+                (block.velocities[row], block.verticals[row].climb) =
+                    (velocity.truncate(), velocity.z);
             }
             let eventful = self.apply_reports(block, (&reports, &pushes), config.arrival_radius);
             for (row, steering) in block.steering.iter_mut().enumerate() {
@@ -93,17 +121,17 @@ impl Integration<'_> {
                 }
                 block.facings[row] = steering.aligned.unwrap_or(block.facings[row]);
             }
-            if let Some(terrain) = terrain.filter(|terrain| !terrain.links().is_empty()) {
-                for row in 0..offsets.len() {
-                    if let Some(crossing) = block.verticals[row]
-                        .crossing
-                        .filter(|&on| land(block, row, on, terrain, dt))
-                    {
-                        notify(row, Notice::LeftLink(crossing.link));
-                        depenetrate(block, row, terrain)
-                            .into_iter()
-                            .for_each(|notice| notify(row, notice));
-                    }
+            for (row, terrain) in set_bits(on_links).filter_map(|row| Some((row, terrain?))) {
+                let Some(crossing) = block.verticals[row].crossing else { continue };
+                if land(block, row, crossing, terrain) {
+                    let notices = crossing
+                        .link()
+                        .map(Notice::LeftLink)
+                        .into_iter()
+                        .chain(depenetrate(block, row, terrain));
+                    notices.for_each(|notice| notify(row, notice));
+                } else {
+                    notify(row, Notice::OnLink);
                 }
             }
             let review = config.reviews.is_due(first_row + first, self.tick);
@@ -200,16 +228,13 @@ fn move_on_the_flat(
     walls: Option<&Walls>,
     dt: f32,
 ) {
-    let Columns { positions, velocities, rounding_errors, bodies, verticals, .. } = columns;
+    let Columns { positions, velocities, rounding_errors, bodies, .. } = columns;
     // The error of avoidance grows with the step length, and a body far smaller than its step could cross a wall.
     let is_fast = |body: &BodyParams| body.max_speed * dt > 2.0 * body.radius;
     let any_is_fast = |_: &&Walls| bodies.iter().fold(false, |any, body| any | is_fast(body));
     if let Some(walls) = walls.filter(any_is_fast) {
         for (row, (velocity, &position)) in velocities.iter_mut().zip(&**positions).enumerate() {
-            if is_fast(&bodies[row])
-                && VerticalState::crossing_at(verticals, row).is_none()
-                && !walls.is_clear(position, position + *velocity * dt, 0.0)
-            {
+            if is_fast(&bodies[row]) && !walls.is_clear(position, position + *velocity * dt, 0.0) {
                 *velocity = Vec2::ZERO;
             }
         }
@@ -222,25 +247,44 @@ fn move_on_the_flat(
     });
 }
 
+/// Walls matter to an agent so many `wall_seconds` ahead.
+fn move_on_a_level(columns: &mut Columns<'_>, terrain: &Terrain, dt: f32, wall_seconds: f32) {
+    for row in 0..columns.ids.len() {
+        if columns.verticals[row].crossing.is_some() {
+            continue;
+        }
+        let (from, reach) =
+            (columns.view().place(row), wall_reach(terrain, columns, row, wall_seconds));
+        let wanted = add_step(
+            from.truncate(),
+            columns.velocities[row] * dt,
+            &mut columns.rounding_errors[row],
+        );
+        let to = terrain.walk(&mut columns.grounds[row], from, wanted, reach);
+        columns.positions[row] = to.truncate();
+        columns.velocities[row] += (to.truncate() - wanted) * (1.0 / dt);
+        (columns.verticals[row].height, columns.verticals[row].climb) =
+            (to.z, (to.z - from.z) * (1.0 / dt));
+    }
+}
+
 /// `reports` has each row's inherited rank and report.
-fn move_with_heights(columns: &mut Columns<'_>, reports: &[u64], terrain: &Terrain, dt: f32) {
+fn move_in_the_air(columns: &mut Columns<'_>, reports: &[u64], terrain: &Terrain, dt: f32) {
     for (row, &pair) in reports.iter().enumerate().take(columns.ids.len()) {
         let ([_, report], from) = (bytemuck::cast::<_, [u32; 2]>(pair), columns.view().place(row));
         let (chosen, vertical) = (columns.velocities[row], &mut columns.verticals[row]);
         let is_stacked = report & if vertical.climb > 0.0 { BODY_ABOVE } else { BODY_BELOW } != 0;
-        let climbs = (terrain.is_air() || vertical.crossing.is_some()) && !is_stacked;
-        let climb = if climbs { vertical.climb } else { 0.0 };
+        let climb = if is_stacked { 0.0 } else { vertical.climb };
         let wanted = add_step(from.truncate(), chosen * dt, &mut columns.rounding_errors[row]);
         let step = (wanted - from.truncate()).extend(climb * dt);
-        let is_free = vertical.crossing.is_some() || step == Vec3::ZERO;
-        let to = if is_free {
+        let to = if step == Vec3::ZERO {
             wanted.extend(from.z + step.z)
         } else {
             // Sliding along a solid could take a flyer into a neighbour, so near one it only climbs.
             let slide = |step: Vec3| terrain.slide(from, step, columns.bodies[row].radius);
             let is_straight =
                 |to: &Vec3| to.truncate().distance(wanted) < 0.002 * columns.bodies[row].radius;
-            match terrain.is_air() && report & IN_CONTACT != 0 {
+            match report & IN_CONTACT != 0 {
                 true => [step, step.with_z(0.0)]
                     .into_iter()
                     .map(slide)
@@ -253,30 +297,4 @@ fn move_with_heights(columns: &mut Columns<'_>, reports: &[u64], terrain: &Terra
         (columns.positions[row], columns.velocities[row]) = (to.truncate(), velocity);
         (vertical.height, vertical.climb) = (to.z, (to.z - from.z) / dt);
     }
-}
-
-/// Takes an agent off its link if it is at the far end, or on the ground close by. Returns whether it did.
-fn land(
-    columns: &mut Columns<'_>,
-    row: usize,
-    crossing: Crossing,
-    terrain: &Terrain,
-    dt: f32,
-) -> bool {
-    let (place, radius) = (columns.view().place(row), columns.bodies[row].radius);
-    let offset = crossing.to - place;
-    let is_close = offset.truncate().length()
-        < 2.0 * radius + 0.1 + LANDING_GROWTH * crossing.waited
-        && offset.z.abs() < 0.1;
-    let has_landed = is_close
-        && (offset.length() < 0.02
-            || terrain.has_ground(place)
-                && terrain.has_room(place, radius)
-                && terrain.is_clear(place, crossing.to, 0.0));
-    let velocity = columns.velocities[row].extend(columns.verticals[row].climb);
-    let is_held_up = velocity.dot(offset)
-        < 0.3 * columns.bodies[row].max_speed * columns.orders[row].pace.max(0.1) * offset.length();
-    let waited = crossing.waited + if is_held_up { dt } else { 0.0 };
-    columns.verticals[row].crossing = (!has_landed).then_some(Crossing { waited, ..crossing });
-    has_landed
 }

@@ -18,7 +18,7 @@ use crate::motion::own_flags::{
 use crate::motion::report_flags::{
     CONTESTED, MEETS_ONCOMING, MEETS_STANDING, PILED, YIELDS_IN_VAIN,
 };
-use crate::motion::right_of_way::{HIGHEST_RANK, PRIORITY_SHIFT, metres_of, rank_of};
+use crate::motion::right_of_way::{KINEMATIC_RANK, LINK_RANK, PRIORITY_SHIFT, metres_of, rank_of};
 use crate::motion::streams::keep_right;
 use crate::motion::{AvoidanceRecord, BodyRecord};
 
@@ -77,6 +77,10 @@ pub struct Intents {
     pub preferred: [PreferredVelocity; BLOCK],
     /// Where each one's order leads.
     pub ways: [Way; BLOCK],
+    /// The multiple of each one's top speed that the ground allows, if it `has_speed_factors`.
+    pub speed_factors: [f32; BLOCK],
+    /// Whether the ground changes speeds.
+    pub has_speed_factors: bool,
 }
 
 impl Intents {
@@ -203,6 +207,10 @@ impl IntentPass<'_> {
         let position = Vectors::load_interleaved(simd, &block.positions[first..]);
         let Vectors { x: radius, y: max_speed } =
             Vectors::load_interleaved(simd, &block.bodies[first..]);
+        let max_speed = match intents.has_speed_factors {
+            true => max_speed * Floats::from_slice(simd, &intents.speed_factors[first..][..LANES]),
+            false => max_speed,
+        };
         let [x, y, _, speed] = load_rows(simd, &intents.preferred[first..]);
         let offset = Vectors { x, y } - position;
         let [x, y, beyond, flags] = load_rows(simd, &intents.ways[first..]);
@@ -274,9 +282,8 @@ impl IntentPass<'_> {
         let mut rank = is_under_way
             .select(rank_of(motion.priority, movers.credit - movers.left), lowest)
             .max(movers.inherited);
-        let is_held_up = progress.simd_lt(PRESSING_PROGRESS)
-            | report.has(CONTESTED | MEETS_STANDING)
-            | flags.has(ON_LINK);
+        let is_held_up =
+            progress.simd_lt(PRESSING_PROGRESS) | report.has(CONTESTED | MEETS_STANDING);
         let is_held_up = is_held_up & !is_meek;
         // One that yields soon passes the push on. In a stream that nobody opposes it does so only if it is stuck, or
         // one hitch would send a wave back through all.
@@ -288,11 +295,19 @@ impl IntentPass<'_> {
         (presses, rank) =
             (presses | is_piled, is_piled.select(rank_of(motion.priority, zero), rank));
         let stalled = is_piled.select(zero + Headway::BLOCKED_SECONDS, stalled);
-        let mut holds = max_speed.simd_eq(0.0);
-        if motion.model == MotionModel::Kinematic {
-            (rank, presses, holds) =
-                (Words::splat(simd, HIGHEST_RANK), is_under_way, Mask::splat(simd, true));
-        }
+        // All make way for a kinematic body and for one on a link, which avoidance does not move.
+        let is_railed =
+            flags.has(ON_LINK) | Mask::splat(simd, motion.model == MotionModel::Kinematic);
+        let holds = max_speed.simd_eq(0.0) | is_railed;
+        (rank, presses) = (
+            is_railed.select(
+                flags
+                    .has(ON_LINK)
+                    .select(Words::splat(simd, LINK_RANK), Words::splat(simd, KINEMATIC_RANK)),
+                rank,
+            ),
+            is_railed & is_under_way | !is_railed & presses,
+        );
         flags = (flags.with(RESTS, !is_under_way & !yields).with(PRESSES, presses))
             .with(YIELDS, yields)
             .with(HOLDS, holds)
@@ -357,7 +372,7 @@ impl IntentPass<'_> {
         let before = stalled;
         let stalled = or_zero(!has_gained, stalled + is_busy.select(zero + 0.2 * dt, zero + dt));
         // To wait for a path is no stall, but neither does it end one.
-        let stalled = (movers.flags & (EXCUSED | ON_LINK)).simd_eq(EXCUSED).select(before, stalled);
+        let stalled = movers.flags.has(EXCUSED).select(before, stalled);
         let awaited = Field::STALL.get(report.with(Field::STALL.mask(), movers.flags.has(HOLDS)));
         let stalled =
             awaited.simd_gt(Headway::BLOCKED_SECONDS + 1.0).select(stalled, min(awaited, stalled));

@@ -32,8 +32,10 @@ pub enum Notice {
     Displaced,
     /// It is in an obstacle, with no way out.
     Trapped,
-    /// It stepped onto this link.
-    EnteredLink(u32),
+    /// It is in the queue for the one-way link with this index.
+    AwaitsLink(u32),
+    /// It is on a link.
+    OnLink,
     /// It got to the end of this link.
     LeftLink(u32),
     /// It is in this zone.

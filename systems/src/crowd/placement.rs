@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::math::{IVec2, Random, Vec2, Vec3};
-use crate::nav::Terrain;
+use crate::nav::{Catchment, Terrain};
 
 /// The misses in a row after which random placement falls back to a lattice.
 const MAX_MISSES: usize = 20_000;
@@ -62,6 +62,8 @@ impl Occupied {
 pub struct Placement<'a> {
     /// `None` on open ground.
     pub terrain: Option<&'a Terrain>,
+    /// The ground to keep to; `None` for any.
+    pub catchment: Option<&'a Catchment<'a>>,
     /// The low and high corners of the box to place them in.
     pub area: (Vec3, Vec3),
     /// Metres.
@@ -91,6 +93,7 @@ impl Placement<'_> {
         terrain
             .snap_to_ground(place)
             .filter(|ground| is_within(ground) && terrain.has_room(*ground, self.radius))
+            .filter(|&ground| self.catchment.is_none_or(|own| own.contains(ground)))
     }
 
     /// Up to `count` free spots. It gives up after `max_misses` misses in a row.

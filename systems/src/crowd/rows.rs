@@ -1,10 +1,11 @@
 //! The types of the columns that describe an agent's body, height, senses and steering.
 
-use super::AgentId;
 use super::bit_hash::hash_fields;
+use super::{AgentId, BitHash};
 use crate::math::{Vec2, Vec3};
 use crate::motion::Manoeuvre;
 use crate::motion::SteeringMemory;
+use crate::nav::GroundContact;
 use bytemuck::NoUninit;
 use serde::{Deserialize, Serialize};
 
@@ -45,12 +46,49 @@ impl VerticalState {
 /// The link that an agent is on.
 #[derive(Clone, Copy, Debug)]
 pub struct Crossing {
-    /// The link's id, as users know it.
+    /// The link's id, as users know it, or [`Self::NO_LINK`].
     pub link: u32,
+    /// Where the leg that the agent is on begins.
+    pub from: Vec3,
+    /// The ends of that leg and of the next. They are the far end once no corner is left.
+    pub corners: [Vec3; 2],
     /// The far end.
     pub to: Vec3,
-    /// The seconds for which the agent has been held up on it.
+    /// In m/s; 0 for the agent's own.
+    pub speed: f32,
+    /// The seconds for which somebody on the ground has held the agent up.
     pub waited: f32,
+    /// The share of its next step that others on links leave free.
+    pub room: f32,
+    /// The link's [side](crate::nav::OffMeshLink::side).
+    pub side: u8,
+    /// Whether the host moves the agent.
+    pub is_hosted: bool,
+}
+
+impl Crossing {
+    /// The link of a character that jumps where there is none.
+    pub const NO_LINK: u32 = u32::MAX;
+
+    /// A straight crossing at the agent's own speed, over no link.
+    pub fn between(from: Vec3, to: Vec3) -> Self {
+        Self {
+            link: Self::NO_LINK,
+            from,
+            corners: [to; 2],
+            to,
+            speed: 0.0,
+            waited: 0.0,
+            room: 1.0,
+            side: 0,
+            is_hosted: false,
+        }
+    }
+
+    /// Its link's id, if it is over one.
+    pub fn link(&self) -> Option<u32> {
+        (self.link != Self::NO_LINK).then_some(self.link)
+    }
 }
 
 /// The state of an agent's senses, apart from its memory records.
@@ -106,7 +144,13 @@ impl VerticalState {
 
 hash_fields!(BodyParams { radius, max_speed });
 hash_fields!(VerticalState { height, goal_height, aim_height, climb, crossing });
-hash_fields!(Crossing { link, to, waited });
+hash_fields!(Crossing { link, from, corners, to, speed, waited, room, side, is_hosted });
+
+impl BitHash for GroundContact {
+    fn hash_bits(&self, hasher: &mut impl std::hash::Hasher) {
+        self.bits().for_each(|bits| hasher.write_u32(bits));
+    }
+}
 hash_fields!(Percept { seen, remembered, unheard_from });
 hash_fields!(SteeringState { aligned, follows, memory, manoeuvre, target });
 hash_fields!(Manoeuvre { shunt, wedged });

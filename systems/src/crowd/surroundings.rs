@@ -30,7 +30,7 @@ const HEMMED_IN_SPEED: f32 = 0.15;
 /// never fight over the way to their spots for ever.
 const KEPT_OFF_CREDIT: f32 = 3.0;
 /// The share of the ground that bodies cover in a heap that is full.
-const FULL_COVER: f32 = 0.56;
+const FULL_COVER: f32 = 0.58;
 /// The room that a vehicle needs to move up in a heap, in its radii.
 const VEHICLE_BERTH: f32 = 3.0;
 

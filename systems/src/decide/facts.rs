@@ -22,22 +22,22 @@ const SERIAL: usize = 2;
 const FIRED: usize = 3;
 const HEADER_WORDS: usize = 4;
 /// The words of a fact: its serial number, its relation and its arguments.
-const FACT_WORDS: usize = 2 + 2 * MAX_ARGUMENTS;
+const FACT_WORDS: usize = 2 + 3 * MAX_ARGUMENTS;
 const FIRED_PER_FACT: usize = 4;
 
 pub(super) fn word_count(capacity: usize) -> usize {
     if capacity == 0 { 0 } else { HEADER_WORDS + capacity * (FACT_WORDS + 2 * FIRED_PER_FACT) }
 }
 
-/// The bits of a value's two columns.
-type Bits = [u32; 2];
+/// The bits of a value's columns.
+type Bits = [u32; 3];
 
 /// A relation that holds of some values.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Fact {
     /// The id of the relation.
     pub relation: u32,
-    /// The bits of each argument's two columns. Unused columns and arguments are 0.
+    /// The bits of each argument's columns. Unused columns and arguments are 0.
     pub arguments: [Bits; MAX_ARGUMENTS],
 }
 
@@ -56,7 +56,7 @@ pub enum Term {
     /// Matches anything.
     Any,
     /// Matches this value.
-    Constant([f32; 2]),
+    Constant([f32; 3]),
     /// Matches the value that a blackboard key holds.
     Key(usize, usize),
     /// Matches anything, but the same value wherever it appears. The match writes that value to a key.
@@ -81,14 +81,14 @@ impl Term {
     /// The value that the term requires, or `None` if it matches anything.
     fn value(self, (blackboard, lane): (&[Column], usize), bindings: &Bindings) -> Option<Bits> {
         // Adding 0 turns -0 into 0.
-        let bits = |value: [f32; 2]| value.map(|half| (half + 0.0).to_bits());
+        let bits = |value: [f32; 3]| value.map(|half| (half + 0.0).to_bits());
         match self {
             Self::Any => None,
             Self::Constant(value) => Some(bits(value)),
-            Self::Key(column, width) => Some(bits([
-                blackboard[column][lane],
-                if width == 2 { blackboard[column + 1][lane] } else { 0.0 },
-            ])),
+            Self::Key(column, width) => Some(bits(
+                [0, 1, 2]
+                    .map(|part| if part < width { blackboard[column + part][lane] } else { 0.0 }),
+            )),
             Self::Variable(column, _) => {
                 bindings.iter().find(|binding| binding.0 == column).map(|binding| binding.2)
             }
@@ -140,7 +140,7 @@ impl<W: Deref<Target = [[u32; BLOCK]]>> WorkingMemory<W> {
         Fact {
             relation: self.word(first),
             arguments: std::array::from_fn(|index| {
-                [1, 2].map(|half| self.word(first + 2 * index + half))
+                [1, 2, 3].map(|part| self.word(first + 3 * index + part))
             }),
         }
     }

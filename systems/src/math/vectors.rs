@@ -61,6 +61,13 @@ pub fn max(a: f32, b: f32) -> f32 {
     if a > b { a } else { b }
 }
 
+/// The squared distance between two places, which is seen from above if either has NaN for its height.
+#[inline(always)]
+pub fn distance_squared(a: glam::Vec3, b: glam::Vec3) -> f32 {
+    let rise = a.z - b.z;
+    a.truncate().distance_squared(b.truncate()) + if rise.is_nan() { 0.0 } else { rise * rise }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

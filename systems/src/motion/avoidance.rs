@@ -10,7 +10,7 @@ use glam::{Vec2, Vec3};
 use super::avoidance_config::{AvoidanceConfig, ConfigLanes};
 use super::avoidance_record::report_flags::{BODY_ABOVE, BODY_BELOW, IN_CONTACT};
 use super::body_record::body_flags::{DRIVES, PRESSES, YIELDS};
-use super::body_record::own_flags::{self, AT_HEAP, HAS_CONFIG, IS_FAR, ON_LINK};
+use super::body_record::own_flags::{self, AT_HEAP, HAS_CONFIG, IS_FAR};
 use super::body_record::{BodyLanes, UNIT};
 use super::half_planes::{
     CONTACT_STEPS, HARD_CORE, HalfPlane, NO_LIMIT, NeighbourPair, PARTING_SECONDS, SLACK,
@@ -56,13 +56,15 @@ pub struct AvoidanceSettings {
     pub wall_horizon: f32,
 }
 
-/// Given a body's position, its radius and a reach, calls back with the horizontal vector to the body from
+/// Given a body's position with its [polygon](HeightRange::polygon), its radius and a reach, calls back with the horizontal vector to the body from
 /// each wall within that reach.
-pub type VisitWalls<'a> = dyn Fn(Vec3, f32, f32, &mut dyn FnMut(Vec2)) + Sync + 'a;
+pub type VisitWalls<'a> = dyn Fn((Vec3, u32), f32, f32, &mut dyn FnMut(Vec2)) + Sync + 'a;
 
 /// The wall queries of a map whose walls depend on an agent's height.
 #[derive(Clone, Copy)]
 pub struct MultilevelWalls<'a> {
+    /// Whether bodies fly.
+    pub is_air: bool,
     /// Visits the walls near a body.
     pub visit_walls: &'a VisitWalls<'a>,
     /// Whether no wall stands between two points.
@@ -229,7 +231,7 @@ impl<S: Simd> Kernel<'_, S> {
                     (found.rank, (found.push * UNIT).pack_bytes() >> 16, report | found.report);
             }
             let velocity = self.apply_hard_constraints(simd, context, agents, chosen, preferred);
-            if !context.filter.heights.is_empty() {
+            if matches!(context.walls, WallSource::Multilevel(map) if map.is_air) {
                 report |= self.stacking_flags(simd, agents, context.filter.heights);
             }
             let report = or_zero(agents.active, Floats::from_bits(report));
@@ -297,7 +299,7 @@ impl<S: Simd> Kernel<'_, S> {
         context: &AvoidanceContext<'_>,
         agents: &ClusterAgents<'_, S>,
     ) {
-        let walled = (agents.moving & !agents.with_flag(ON_LINK)).to_bitmask();
+        let walled = agents.moving.to_bitmask();
         let reach = agents.radius + agents.max_speed * self.settings.wall_horizon;
         match &context.walls {
             WallSource::None => {}
@@ -310,12 +312,15 @@ impl<S: Simd> Kernel<'_, S> {
             }
             WallSource::Multilevel(map) => {
                 for lane in set_bits(walled) {
-                    let position = agents
-                        .position
-                        .get(lane)
-                        .extend(context.filter.heights[agents.grid_index(lane)].height);
-                    let add = &mut self.wall_adder(simd, agents, lane);
-                    (map.visit_walls)(position, agents.radius[lane], reach[lane], add);
+                    let HeightRange { height, polygon, .. } =
+                        context.filter.heights[agents.grid_index(lane)];
+                    if polygon != HeightRange::CLEAR_OF_WALLS {
+                        let (place, add) = (
+                            agents.position.get(lane).extend(height),
+                            &mut self.wall_adder(simd, agents, lane),
+                        );
+                        (map.visit_walls)((place, polygon), agents.radius[lane], reach[lane], add);
+                    }
                 }
                 self.neighbourhood.cull_behind_multilevel_walls(
                     &self.planes,

@@ -34,7 +34,7 @@ pub mod body_flags {
 
 /// The flags of an agent that its neighbours do not read. They follow the [`body_flags`].
 pub mod own_flags {
-    /// It is on a link, and ignores walls.
+    /// It is on a link, where avoidance does not move it.
     pub const ON_LINK: u32 = 1 << 10;
     /// Its crowd has an [`AvoidanceConfig`](crate::motion::AvoidanceConfig) other than the default.
     pub const HAS_CONFIG: u32 = 1 << 11;

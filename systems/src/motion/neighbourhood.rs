@@ -10,7 +10,7 @@ use super::body_record::{BodyLanes, Field, Stance};
 use super::half_planes::{
     CONTACT_STEPS, HARD_CORE, HalfPlane, NeighbourPair, TINY, separation_offset,
 };
-use super::right_of_way::{HIGHEST_RANK, PRIORITY_SHIFT};
+use super::right_of_way::{KINEMATIC_RANK, LINK_RANK, PRIORITY_SHIFT};
 use super::{AvoidanceContext, MultilevelWalls};
 use crate::arena_stack::ArenaStack;
 use crate::math::lanes::{Flags, Floats, Mask, Vectors, Words, max, max_in, pick};
@@ -146,7 +146,7 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
         // Those who make way for a kinematic body or a higher priority need more warning than that.
         let reach = (agents.active & !agents.moving).select(reach + 2.0 * context.leeway, reach);
         let highest_peer = (agents.stance.rank | ((1 << PRIORITY_SHIFT) - 1))
-            .min(Words::splat(simd, HIGHEST_RANK - 1));
+            .min(Words::splat(simd, KINEMATIC_RANK - 1));
         self.close.clear();
         let (close, mut count) = (self.close.push_slots(others.len()), 0);
         for &Sighting { grid_index, lanes } in others {
@@ -250,7 +250,8 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
             may_be_near |= occluder.may_be_within(wall_reach).to_bitmask();
             if occluder.distance_squared.simd_lt(reach * reach).any_true() {
                 for pair in &mut *self.pairs {
-                    pair.is_visible &= !occluder.hides(pair.offset, pair.distance2);
+                    pair.is_visible &=
+                        !occluder.hides(pair.offset, pair.distance2) | is_on_link(agents, pair);
                 }
             }
         }
@@ -274,7 +275,8 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
                 is_past |= wall.normal.dot(offset).simd_lt(-agents.radius);
             }
             // The mesh is eroded, so its corners would hide even a body that the agent touches.
-            let is_touching = self.pairs[rank].is_gap_below(agents.radius * 0.5);
+            let is_touching = self.pairs[rank].is_gap_below(agents.radius * 0.5)
+                | is_on_link(agents, &self.pairs[rank]);
             for lane in set_bits((is_past & is_visible & !is_touching).to_bitmask()) {
                 let position = agents.position.get(lane);
                 let from = position.extend(filter.heights[agents.grid_index(lane)].height);
@@ -284,4 +286,10 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
             }
         }
     }
+}
+
+/// Whether either of a pair is on a link. That leads through walls, so they hide nobody.
+#[inline(always)]
+fn is_on_link<S: Simd>(agents: &ClusterAgents<'_, S>, pair: &NeighbourPair<S>) -> Mask<S> {
+    agents.stance.rank.max(pair.stance.rank).simd_eq(LINK_RANK)
 }

@@ -22,8 +22,9 @@ pub(crate) const HOPS: u32 = 63;
 const STANDING_STEPS: f32 = 50.0;
 /// The standing of an agent that has no way left and no credit.
 const MIDDLE_STANDING: f32 = (1 << 21) as f32;
-/// The rank of a body that gives way to none.
-pub(crate) const HIGHEST_RANK: u32 = i32::MAX as u32;
+/// The ranks of the bodies that give way to none: those on links, and kinematic ones.
+pub(crate) const LINK_RANK: u32 = i32::MAX as u32;
+pub(crate) const KINEMATIC_RANK: u32 = LINK_RANK - 1;
 
 /// Two courses are the same way if the cosine of their angle is above this.
 const SAME_WAY: f32 = 0.2;

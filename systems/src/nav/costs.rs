@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hasher};
 
-use glam::Vec2;
+use glam::Vec3;
 use rustc_hash::FxBuildHasher;
 
 use super::InfluenceCosts;
@@ -171,7 +171,7 @@ impl Costs<'_> {
 
     /// The extra cost summed along a line, and the number of samples taken.
     #[inline]
-    pub(super) fn extra_cost_along(&self, from: Vec2, to: Vec2) -> (f32, i64) {
+    pub(super) fn extra_cost_along(&self, from: Vec3, to: Vec3) -> (f32, i64) {
         self.extra_cost.map_or((0.0, 0), |influence| influence.along(from, to, 0.0))
     }
 }

@@ -7,7 +7,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use glam::{IVec2, Vec2};
+use glam::{IVec2, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::Terrain;
@@ -33,8 +33,10 @@ struct Raster {
     origin: Vec2,
     cells_per_metre: f32,
     size: IVec2,
-    /// Row after row.
+    /// Row after row, and on a level plane after plane.
     costs: Arc<Vec<f32>>,
+    /// The height of the ground that each is for; empty unless the map is a level.
+    heights: Arc<Vec<f32>>,
 }
 
 /// The tables of one tile, by the serial number of the tile's survey and the size of body. `None` where influence adds nothing.
@@ -80,8 +82,16 @@ impl Raster {
         let cost =
             |value: f32| if value * weight > NEGLIGIBLE * least { value * weight } else { 0.0 };
         let mut excess = vec![0.0; columns];
-        for top in (0..rows).step_by(BLOCK) {
-            let band = top..rows.min(top + BLOCK);
+        let length = layer.spots().len().max(columns * rows);
+        if length != self.costs.len() {
+            Arc::make_mut(&mut self.costs).resize(length, 0.0);
+            self.heights = Arc::new(layer.spots().iter().map(|spot| spot.z).collect());
+        }
+        for (plane, top) in (0..length / columns)
+            .step_by(rows)
+            .flat_map(|plane| (0..rows).step_by(BLOCK).map(move |top| (plane, top)))
+        {
+            let band = plane + top..plane + rows.min(top + BLOCK);
             excess.fill(0.0);
             for row in band.clone() {
                 let old = &self.costs[row * columns..][..columns];
@@ -100,10 +110,22 @@ impl Raster {
                             *own = cost(value);
                         }
                     }
+                    for cell in band
+                        .clone()
+                        .flat_map(|row| (row * columns + left..).take(part.len()))
+                        .filter(|_| !layer.spots().is_empty())
+                    {
+                        for node in (cell % (columns * rows)..length).step_by(columns * rows) {
+                            Arc::make_mut(&mut self.heights)[node] = layer.spots()[node].z;
+                        }
+                    }
                     let corner = |x: usize, y: usize| {
                         self.origin + Vec2::new(x as f32, y as f32) / self.cells_per_metre
                     };
-                    changed((corner(left, top), corner(left + part.len(), band.end)), has_risen);
+                    changed(
+                        (corner(left, top), corner(left + part.len(), band.end - plane)),
+                        has_risen,
+                    );
                 }
             }
         }
@@ -124,8 +146,13 @@ impl InfluenceCosts {
         for (index, (layer, weight)) in layers.enumerate() {
             let (origin, cells_per_metre, size) = layer.frame();
             if index == self.rasters.len() {
-                let costs = Arc::new(vec![0.0; size.element_product() as usize]);
-                self.rasters.push(Raster { origin, cells_per_metre, size, costs });
+                self.rasters.push(Raster {
+                    origin,
+                    cells_per_metre,
+                    size,
+                    costs: Arc::default(),
+                    heights: Arc::default(),
+                });
             }
             self.rasters[index].renew((&layer, weight), least, |block, has_risen| {
                 tiles.extend(terrain.tiles_in(block));
@@ -153,22 +180,30 @@ impl InfluenceCosts {
         self.tables.get(tile as usize).map(Arc::as_ref)
     }
 
-    /// The extra cost of a metre at `point`.
+    /// The extra cost of a metre at `place`, on the floor nearest its height.
     #[inline]
-    pub fn at(&self, point: Vec2) -> f32 {
+    pub fn at(&self, place: Vec3) -> f32 {
         let of = |raster: &Raster| {
-            let cell = raster.cell_at(point);
-            let is_inside = cell.cmpge(IVec2::ZERO).all() && cell.cmplt(raster.size).all();
-            if is_inside { raster.costs[(cell.y * raster.size.x + cell.x) as usize] } else { 0.0 }
+            let cell = raster.cell_at(place.truncate());
+            if cell.cmplt(IVec2::ZERO).any() || cell.cmpge(raster.size).any() {
+                return 0.0;
+            }
+            let first = (cell.y * raster.size.x + cell.x) as usize;
+            let gap = |node: usize| (raster.heights[node] - place.z).abs();
+            let floors =
+                (first..raster.heights.len()).step_by(raster.size.element_product() as usize);
+            raster.costs
+                [floors.fold(first, |best, node| if gap(node) < gap(best) { node } else { best })]
         };
         self.rasters.iter().map(of).sum()
     }
 
     /// The extra cost of a line, from samples a cell apart, or `spacing` metres if that is more. Also returns the work done.
     #[inline]
-    pub(super) fn along(&self, from: Vec2, to: Vec2, spacing: f32) -> (f32, i64) {
+    pub(super) fn along(&self, from: Vec3, to: Vec3, spacing: f32) -> (f32, i64) {
+        let to = if to.z.is_nan() { to.with_z(from.z) } else { to };
         let per_metre = self.rasters.iter().map(|raster| raster.cells_per_metre).fold(0.0, max);
-        let length = from.distance(to);
+        let length = from.truncate().distance(to.truncate());
         let samples = (length * per_metre.min(1.0 / spacing)) as u32 + 1;
         let step = (to - from) / samples as f32;
         let sum: f32 =
@@ -185,7 +220,10 @@ impl InfluenceCosts {
                 &raster.costs
                     [(y * raster.size.x + first.x) as usize..=(y * raster.size.x + last.x) as usize]
             };
-            first.x <= last.x && (first.y..=last.y).any(|y| row(y).iter().any(|&cost| cost > 0.0))
+            let planes =
+                (0..raster.costs.len() as i32 / raster.size.x).step_by(raster.size.y as usize);
+            let mut rows = planes.flat_map(|plane| plane + first.y..=plane + last.y);
+            first.x <= last.x && rows.any(|y| row(y).iter().any(|&cost| cost > 0.0))
         })
     }
 }

@@ -32,7 +32,7 @@ pub use finder::{Finder, PathExtent, PathQuery, PostProcess, SearchMethod};
 pub use flow_fields::{FlowFieldBuilder, FlowFieldCache, FlowFieldTarget, FlowFields};
 pub use grid::Grid;
 pub use influence_costs::InfluenceCosts;
-pub use mesh::{DetailMesh, Lattice, MeshGeometry, NavMesh, OffMeshLink};
+pub use mesh::{DetailMesh, Lattice, LinkRules, MeshGeometry, NavMesh, OffMeshLink};
 pub use network::{Tactic, WaypointNetwork};
 pub use patches::Patch;
 pub use path_queue::{
@@ -41,4 +41,7 @@ pub use path_queue::{
 pub use potential::{DensityGrid, Potential};
 pub use region::Region;
 pub use route::{Queued, RequestState, Route, RouteAgent, Waypoint, WaypointPool};
-pub use terrain::{EditHistory, Geometry, Hit, LevelTiles, Prepared, Terrain};
+pub use terrain::{
+    Catchment, EditHistory, Geometry, GroundContact, Hit, Leap, Leaps, LevelTiles, Prepared,
+    Terrain,
+};

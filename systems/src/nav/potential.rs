@@ -6,12 +6,14 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::hash::{Hash, Hasher};
 
-use glam::{IVec2, Vec2};
+use glam::{IVec2, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::{Costs, InfluenceCosts, Region, Terrain};
 
-const SIDES: [IVec2; 4] = [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y];
+use crate::spatial::FloorGrid;
+
+const SIDES: [IVec2; 4] = FloorGrid::SIDES;
 /// The density, as a share of the ground covered by bodies, at which a metre costs three times as
 /// much if the aversion is 1.
 const CONGESTED_DENSITY: f32 = 0.35;
@@ -26,7 +28,7 @@ const CLEARANCE: f32 = 0.85;
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Node {
     /// The cell's centre, moved clear of walls.
-    point: Vec2,
+    point: Vec3,
     /// The cost of a metre of the cell's ground; 0 if a body cannot stand there.
     cost: f32,
     /// A bit for each of `SIDES` to which a body can go.
@@ -35,7 +37,7 @@ struct Node {
     is_clear_of_walls: bool,
 }
 
-/// A grid over a flat map, for bodies of one size: which cells connect, what each costs, and how
+/// A grid over the ground, for bodies of one size: which cells connect, what each costs, and how
 /// crowded each is. Any number of [`Potential`]s can be marched over one grid.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DensityGrid {
@@ -44,6 +46,8 @@ pub struct DensityGrid {
     cell_size: f32,
     radius: f32,
     aversion: f32,
+    /// On a level, its floors. The nodes are then numbered as these are.
+    floors: Option<FloorGrid>,
     nodes: Vec<Node>,
     /// The moving average of the share of each cell that bodies cover.
     density: Vec<f32>,
@@ -84,6 +88,9 @@ impl DensityGrid {
             cell_size,
             radius,
             aversion,
+            floors: terrain
+                .floor_tolerance()
+                .map(|tolerance| FloorGrid::new(low.truncate(), size, cell_size, tolerance)),
             nodes,
             density,
             extra_costs: Vec::new(),
@@ -103,10 +110,26 @@ impl DensityGrid {
         (cell.y * self.size.x + cell.x) as usize
     }
 
+    /// The node of `cell` on the floor nearest `height`.
+    #[inline]
+    fn node_at(&self, cell: IVec2, height: f32) -> Option<usize> {
+        self.floors.as_ref().map_or(Some(self.index(cell)), |floors| floors.node_at(cell, height))
+    }
+
+    /// The nodes of `cell` in all planes.
+    fn nodes_of(&self, cell: IVec2) -> impl Iterator<Item = usize> + use<> {
+        (self.index(cell)..self.nodes.len()).step_by(self.size.element_product() as usize)
+    }
+
     /// The index of the neighbouring node on `side`, which must be open.
     #[inline(always)]
     fn neighbour(&self, index: usize, side: usize) -> usize {
-        index.wrapping_add_signed((SIDES[side].y * self.size.x + SIDES[side].x) as isize)
+        match &self.floors {
+            Some(floors) => floors.neighbour(index, side).unwrap_or(index),
+            None => {
+                index.wrapping_add_signed((SIDES[side].y * self.size.x + SIDES[side].x) as isize)
+            }
+        }
     }
 
     fn cells_in(&self, low: Vec2, high: Vec2) -> impl Iterator<Item = IVec2> + use<> {
@@ -118,39 +141,57 @@ impl DensityGrid {
     pub fn refresh(&mut self, terrain: &Terrain, costs: Costs<'_>, (low, high): (Vec2, Vec2)) {
         let (margin, radius) =
             (1.5 * self.cell_size + self.radius + terrain.obstacle_margin(), self.radius);
+        let (mut low, mut high) = (low, high);
+        if let Some(floors) = &mut self.floors {
+            terrain.survey_floors(floors, (low, high));
+            (low, high) = terrain.surveyed_box(floors, (low, high));
+            self.nodes.resize(floors.spots().len(), Node::default());
+            self.density.resize(self.nodes.len(), 0.0);
+        }
         for cell in self.cells_in(low - margin, high + margin) {
-            let centre = (self.origin + (cell.as_vec2() + 0.5) * self.cell_size).extend(0.0);
-            let place = terrain.standing_place(centre, radius).filter(|&place| {
-                terrain.has_room(place, CLEARANCE * radius)
-                    && !costs.is_forbidden(terrain.area_at(place))
-            });
-            let index = self.index(cell);
-            self.nodes[index] = place.map_or(Node::default(), |place| Node {
-                point: place.truncate(),
-                cost: costs.of_area(terrain.area_at(place)),
-                open_sides: 0,
-                is_clear_of_walls: terrain.has_room(centre, radius + 1.2 * self.cell_size),
-            });
+            let centre = self.origin + (cell.as_vec2() + 0.5) * self.cell_size;
+            for index in self.nodes_of(cell) {
+                let spot =
+                    self.floors.as_ref().map_or(centre.extend(0.0), |floors| floors.spots()[index]);
+                let place = (!spot.is_nan())
+                    .then(|| terrain.standing_place(spot, radius))
+                    .flatten()
+                    .filter(|&place| {
+                        terrain.is_same_floor(place.z, spot.z)
+                            && terrain.has_room(place, CLEARANCE * radius)
+                            && !costs.is_forbidden(terrain.area_at(place))
+                    });
+                self.nodes[index] = place.map_or(Node::default(), |place| Node {
+                    point: place,
+                    cost: costs.of_area(terrain.area_at(place)),
+                    open_sides: 0,
+                    is_clear_of_walls: terrain.has_room(spot, radius + 1.2 * self.cell_size),
+                });
+            }
         }
         for cell in self.cells_in(low - margin - self.cell_size, high + margin + self.cell_size) {
             for side in
                 [0, 2].into_iter().filter(|&side| (cell + SIDES[side]).cmplt(self.size).all())
             {
-                let (here, there) = (self.index(cell), self.index(cell + SIDES[side]));
-                let (a, b) = (self.nodes[here], self.nodes[there]);
-                let is_open = a.cost > 0.0
-                    && b.cost > 0.0
-                    && (a.is_clear_of_walls || self.is_walkable(terrain, a.point, b.point));
-                for (node, bit) in [(here, 1 << side), (there, 2 << side)] {
-                    self.nodes[node].open_sides =
-                        self.nodes[node].open_sides & !bit | if is_open { bit } else { 0 };
+                self.nodes_of(cell + SIDES[side])
+                    .for_each(|there| self.nodes[there].open_sides &= !(2 << side));
+                for here in self.nodes_of(cell) {
+                    let there = self.neighbour(here, side);
+                    let (a, b) = (self.nodes[here], self.nodes[there]);
+                    let is_open = there != here
+                        && a.cost > 0.0
+                        && b.cost > 0.0
+                        && (a.is_clear_of_walls || self.is_walkable(terrain, a.point, b.point));
+                    self.nodes[here].open_sides =
+                        a.open_sides & !(1 << side) | u8::from(is_open) << side;
+                    self.nodes[there].open_sides |= u8::from(is_open) << (side + 1);
                 }
             }
         }
     }
 
-    fn is_walkable(&self, terrain: &Terrain, from: Vec2, to: Vec2) -> bool {
-        terrain.is_clear(from.extend(0.0), to.extend(0.0), 0.5 * CLEARANCE * self.radius)
+    fn is_walkable(&self, terrain: &Terrain, from: Vec3, to: Vec3) -> bool {
+        terrain.is_clear(from, to, 0.5 * CLEARANCE * self.radius)
     }
 
     /// Frees the buffers that [`Self::update_density`] reuses.
@@ -159,14 +200,16 @@ impl DensityGrid {
     }
 
     /// Blends the present position and radius of all `bodies` into the density.
-    pub fn update_density(&mut self, bodies: impl Iterator<Item = (Vec2, f32)>) {
+    pub fn update_density(&mut self, bodies: impl Iterator<Item = (Vec3, f32)>) {
         let [mut counts, mut blurred] = std::mem::take(&mut self.counts);
         counts.clear();
         counts.resize(self.nodes.len(), 0.0);
         blurred.resize(self.nodes.len(), 0.0);
         let per_square = std::f32::consts::PI / (self.cell_size * self.cell_size);
         for (position, radius) in bodies {
-            counts[self.index(self.cell_at(position))] += radius * radius * per_square;
+            if let Some(node) = self.node_at(self.cell_at(position.truncate()), position.z) {
+                counts[node] += radius * radius * per_square;
+            }
         }
         for _ in 0..BLUR_PASSES {
             for (index, (node, shared)) in self.nodes.iter().zip(&mut blurred).enumerate() {
@@ -205,10 +248,10 @@ impl DensityGrid {
     }
 
     /// The nodes round `point` to which a body can go straight from there.
-    fn reachable_nodes_near(&self, terrain: &Terrain, point: Vec2) -> impl Iterator<Item = usize> {
+    fn reachable_nodes_near(&self, terrain: &Terrain, point: Vec3) -> impl Iterator<Item = usize> {
         let cells = self
-            .cells_in(point - self.cell_size, point + self.cell_size)
-            .map(|cell| self.index(cell));
+            .cells_in(point.truncate() - self.cell_size, point.truncate() + self.cell_size)
+            .filter_map(move |cell| self.node_at(cell, point.z));
         cells.filter(move |&index| {
             self.nodes[index].cost > 0.0
                 && self.is_walkable(terrain, point, self.nodes[index].point)
@@ -240,17 +283,15 @@ impl Potential {
         &mut self,
         grid: &DensityGrid,
         terrain: &Terrain,
-        points: impl Iterator<Item = Vec2>,
+        points: impl Iterator<Item = Vec3>,
         regions: impl Iterator<Item = &'a Region>,
     ) {
         self.next_values.clear();
         self.next_values.resize(grid.nodes.len(), f32::INFINITY);
         self.front.clear();
-        for point in
-            points.filter_map(|point| terrain.standing_place(point.extend(0.0), grid.radius))
-        {
-            for index in grid.reachable_nodes_near(terrain, point.truncate()) {
-                self.offer(index, 1e-3 + grid.nodes[index].point.distance(point.truncate()));
+        for point in points.filter_map(|point| terrain.standing_place(point, grid.radius)) {
+            for index in grid.reachable_nodes_near(terrain, point) {
+                self.offer(index, 1e-3 + grid.nodes[index].point.distance(point));
             }
         }
         // A region may be too thin, or too close to a wall, to hold a node.
@@ -258,13 +299,15 @@ impl Potential {
         for region in regions {
             for index in grid
                 .cells_in(region.bounds().0 - reach, region.bounds().1 + reach)
-                .map(|cell| grid.index(cell))
+                .flat_map(|cell| grid.nodes_of(cell))
             {
                 let Node { point, cost, .. } = grid.nodes[index];
-                let nearest = region.nearest(point);
+                let (nearest, [bottom, top]) =
+                    (region.nearest(point.truncate()).extend(point.z), region.heights());
                 if cost > 0.0
                     && point.distance(nearest) < reach
-                    && terrain.is_clear(point.extend(0.0), nearest.extend(0.0), 0.0)
+                    && (grid.floors.is_none() || (bottom - 0.2..=top + 0.2).contains(&point.z))
+                    && terrain.is_clear(point, nearest, 0.0)
                 {
                     self.offer(index, 1e-3 + point.distance(nearest));
                 }
@@ -289,6 +332,10 @@ impl Potential {
     /// replace the old. Returns how many it has finalised.
     pub fn march(&mut self, grid: &DensityGrid, most: usize) -> usize {
         let mut cells = most;
+        if self.is_marching() {
+            // A tile that has come may have added floors.
+            self.next_values.resize(grid.nodes.len(), f32::INFINITY);
+        }
         while let Some(&Reverse((_, index))) = self.front.peek().filter(|_| cells > 0) {
             self.front.pop();
             let index = index as usize;
@@ -329,8 +376,10 @@ impl Potential {
 
     /// A point to head for from `position`; `None` where the field does not reach.
     #[inline]
-    pub fn downhill(&self, grid: &DensityGrid, terrain: &Terrain, position: Vec2) -> Option<Vec2> {
-        let index = grid.index(grid.cell_at(position));
+    pub fn downhill(&self, grid: &DensityGrid, terrain: &Terrain, position: Vec3) -> Option<Vec3> {
+        let index = grid
+            .node_at(grid.cell_at(position.truncate()), position.z)
+            .filter(|_| self.values.len() == grid.nodes.len())?;
         let (node, own) = (grid.nodes[index], *self.values.get(index)?);
         if node.is_clear_of_walls && own.is_finite() {
             let drop_to = |side: usize| {
@@ -344,7 +393,7 @@ impl Potential {
                 if drop_to(side) >= drop_to(side + 1) { drop_to(side) } else { -drop_to(side + 1) }
             };
             if let Some(direction) = Vec2::new(steeper(0), steeper(2)).try_normalize() {
-                return Some(position + direction * 2.0 * grid.cell_size);
+                return Some(position + (direction * 2.0 * grid.cell_size).extend(0.0));
             }
         }
         let lowest = grid
@@ -356,8 +405,8 @@ impl Potential {
     }
 
     /// Whether `position` is as near `goal` as the field can lead.
-    pub fn is_at_end(grid: &DensityGrid, terrain: &Terrain, position: Vec2, goal: Vec2) -> bool {
+    pub fn is_at_end(grid: &DensityGrid, terrain: &Terrain, position: Vec3, goal: Vec3) -> bool {
         position.distance(goal) < 2.0 * grid.cell_size + grid.radius
-            && terrain.is_clear(position.extend(0.0), goal.extend(0.0), 0.0)
+            && terrain.is_clear(position, goal, 0.0)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use glam::{DVec2, Vec2};
+use glam::{DVec2, Vec2, Vec3};
 
 use super::octree::Solid;
 use super::tessellate::tessellate;
@@ -28,6 +28,9 @@ impl Hash for Region {
 }
 
 impl Region {
+    /// The heights of a region that has all.
+    pub const ALL_HEIGHTS: [f32; 2] = [-1e9, 1e9];
+
     /// The inside of `outline`, which may wind either way and need not be convex.
     pub fn new(outline: &[Vec2], heights: [f32; 2]) -> Result<Self, &'static str> {
         let corners = outline.to_vec();
@@ -91,6 +94,39 @@ impl Region {
     pub fn is_crossed_by(&self, line: [Vec2; 2]) -> bool {
         let wide = |ends: [Vec2; 2]| ends.map(|end| end.as_dvec2());
         self.outline.iter().any(|&side| segments_within(wide(side), wide(line), 0.0))
+    }
+
+    /// Whether a line goes through the region, if that lay between `heights`.
+    pub fn is_pierced_by(&self, line: [Vec3; 2], [bottom, top]: [f32; 2]) -> bool {
+        let ([from, to], flat) = (line, line.map(|end| end.truncate().as_dvec2()));
+        let heights = [[from.z - bottom, to.z - bottom], [top - from.z, top - to.z]]
+            .map(|pair| pair.map(f64::from));
+        self.pieces.iter().any(|piece| {
+            // The shares of the line between which it is inside this piece.
+            let [mut enters, mut leaves] = [0.0_f64, 1.0];
+            for [first, last] in edges(piece)
+                .map(|(&a, &b)| flat.map(|end| (b - a).perp_dot(end - a)))
+                .chain(heights)
+            {
+                match (first > 0.0, last > 0.0) {
+                    (true, true) => {}
+                    (false, true) => enters = enters.max(first / (first - last)),
+                    (true, false) => leaves = leaves.min(first / (first - last)),
+                    (false, false) => return false,
+                }
+            }
+            enters < leaves
+        })
+    }
+
+    /// Whether it was given heights.
+    pub fn has_heights(&self) -> bool {
+        self.heights != Self::ALL_HEIGHTS
+    }
+
+    /// The same region between other `heights`.
+    pub fn with_heights(self, heights: [f32; 2]) -> Self {
+        Self { heights, ..self }
     }
 
     /// The lowest and highest height, in metres.

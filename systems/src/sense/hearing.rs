@@ -20,6 +20,8 @@ pub struct Sound {
     pub teams: u32,
     /// Where it is made.
     pub position: Vec3,
+    /// The metres above that from which it spreads.
+    pub lift: f32,
     /// Its pressure at a metre, as a multiple of that at 0 dB.
     pub pressure: f32,
     /// The first step in which it can be heard. It may wrap.
@@ -216,6 +218,7 @@ impl Hash for Sound {
             self.source,
             self.teams,
             self.step,
+            self.lift.to_bits(),
             self.position.extend(self.pressure).to_array().map(f32::to_bits),
         )
             .hash(hasher);

@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use glam::Vec2;
+use glam::Vec3;
 use smallvec::SmallVec;
 
 /// The most records that an agent's memory can hold.
@@ -28,11 +28,13 @@ pub struct MemoryRecord {
     /// Its team bit. All bits are set for [`NOBODY`].
     pub teams: u32,
     /// Where it was last noticed.
-    pub position: Vec2,
+    pub position: Vec3,
     /// The step in which it was last noticed or was lost from sight. It may wrap.
     pub step: u32,
-    /// The step in which it was last heard, if it was.
-    pub heard_step: Option<u32>,
+    /// The step in which it was last heard, if it `was_heard`. An `Option` would make the record a fifth larger.
+    pub heard_step: u32,
+    /// Whether it has been heard.
+    pub was_heard: bool,
     /// Its radius when it was last seen, in metres.
     pub radius: f32,
     /// The sense that last noticed it.
@@ -42,15 +44,22 @@ pub struct MemoryRecord {
 }
 
 impl MemoryRecord {
+    /// The step in which it was last heard, if it was.
+    #[inline]
+    pub fn heard(&self) -> Option<u32> {
+        self.was_heard.then_some(self.heard_step)
+    }
+
     /// A record of something that is noticed in this `step`.
     #[inline]
-    pub fn new((source, teams): (u64, u32), position: Vec2, sense: Sense, step: u32) -> Self {
+    pub fn new((source, teams): (u64, u32), position: Vec3, sense: Sense, step: u32) -> Self {
         Self {
             source,
             teams,
             position,
             step,
-            heard_step: (sense == Sense::Hearing).then_some(step),
+            heard_step: if sense == Sense::Hearing { step } else { 0 },
+            was_heard: sense == Sense::Hearing,
             radius: 0.0,
             sense,
             is_visible: sense == Sense::Sight,
@@ -60,13 +69,24 @@ impl MemoryRecord {
 
 impl Hash for MemoryRecord {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        let Self { source, teams, position, step, heard_step, radius, sense, is_visible } = *self;
+        let Self {
+            source,
+            teams,
+            position,
+            step,
+            heard_step,
+            was_heard,
+            radius,
+            sense,
+            is_visible,
+        } = *self;
         (
             source,
             teams,
             position.extend(radius).to_array().map(f32::to_bits),
             step,
             heard_step,
+            was_heard,
             sense,
             is_visible,
         )
@@ -120,7 +140,9 @@ impl<OnChange: FnMut(MemoryChange, &MemoryRecord)> PerceptionMemory<'_, OnChange
         }
         for (slot, &new) in self.records.iter_mut().zip(sighted) {
             let before = old.iter().find(|known| known.source == new.source);
-            *slot = MemoryRecord { heard_step: before.and_then(|known| known.heard_step), ..new };
+            let (heard_step, was_heard) =
+                before.map_or((0, false), |known| (known.heard_step, known.was_heard));
+            *slot = MemoryRecord { heard_step, was_heard, ..new };
             if !before.is_some_and(|known| known.is_visible) {
                 (self.on_change)(MemoryChange::Seen, slot);
             }
@@ -142,10 +164,9 @@ impl<OnChange: FnMut(MemoryChange, &MemoryRecord)> PerceptionMemory<'_, OnChange
         let replaced =
             known.iter().position(is_same).unwrap_or(self.count.min(self.records.len() - 1));
         if replaced < visible {
-            self.records[..visible]
-                .iter_mut()
-                .filter(|known| known.source == source)
-                .for_each(|known| known.heard_step = new.heard_step);
+            self.records[..visible].iter_mut().filter(|known| known.source == source).for_each(
+                |known| (known.heard_step, known.was_heard) = (new.heard_step, new.was_heard),
+            );
             return;
         }
         if replaced < self.count && !is_same(&self.records[replaced]) {

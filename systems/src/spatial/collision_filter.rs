@@ -9,6 +9,13 @@ pub struct HeightRange {
     pub low: f32,
     /// The top of the range, in metres.
     pub high: f32,
+    /// The polygon to look for it on first, or [`Self::CLEAR_OF_WALLS`].
+    pub polygon: u32,
+}
+
+impl HeightRange {
+    /// The polygon of an agent that no wall is near.
+    pub const CLEAR_OF_WALLS: u32 = u32::MAX;
 }
 
 /// The collision layer that an agent is on, and the mask of layers that it avoids.

@@ -1,9 +1,11 @@
 //! Spatial indices and queries for agents, walls and points.
 
 mod bit_grid;
+mod bvh;
 pub(crate) mod candidates;
 mod cell_list;
 mod collision_filter;
+mod floor_grid;
 mod grid_sort;
 mod level_of_detail;
 pub(crate) mod nearest;
@@ -12,14 +14,17 @@ mod neighbour_grid;
 mod neighbour_lists;
 pub(crate) mod occluders;
 mod row_sort;
+mod solids;
 mod sort_keys;
 mod spatial_hash;
 mod strips;
 mod walls;
 
 pub use bit_grid::BitGrid;
+pub use bvh::Rays;
 pub use cell_list::CellList;
 pub use collision_filter::{CollisionFilter, CollisionLayers, HeightRange};
+pub use floor_grid::FloorGrid;
 pub use grid_sort::{SortBucket, SortEntry, StripSort};
 pub use level_of_detail::far_from;
 pub(crate) use nearest::Sighting;
@@ -29,6 +34,7 @@ pub use neighbour_grid::{Body, Cluster, NeighbourGrid};
 pub(crate) use neighbour_lists::NeighbourList;
 pub use neighbour_lists::NeighbourLists;
 pub use row_sort::{RowSwap, swap_rows, swaps_into_spatial_order};
+pub use solids::{Solids, TileSolids};
 pub use spatial_hash::SpatialHash;
 pub use strips::StripLayout;
 pub use walls::{WallSubset, Walls};

@@ -7,7 +7,7 @@ use egui::{ComboBox, Slider};
 use throng::{Simulation, Status};
 
 use super::{counted, swatch};
-use crate::world::{Colouring, Overlay, Tool, World, crowd_colour, status_colour};
+use crate::world::{Colouring, Overlay, STOREY_CUT, Tool, World, crowd_colour, status_colour};
 
 const STATUSES: [Status; 8] = [
     Status::Idle,
@@ -44,6 +44,22 @@ fn view_and_pointer(ui: &mut egui::Ui, world: &mut World, simulation: &Simulatio
         }
     });
     if let Some([low, high]) = simulation.map().and_then(|map| map.heights()) {
+        let storeys = world.storeys().to_vec();
+        if storeys.len() > 1 {
+            ui.horizontal_wrapped(|ui| {
+                for (number, height) in storeys.into_iter().enumerate() {
+                    if ui
+                        .selectable_label(
+                            world.ceiling == height + STOREY_CUT,
+                            format!("Floor {number}"),
+                        )
+                        .clicked()
+                    {
+                        world.show_storey(height);
+                    }
+                }
+            });
+        }
         ui.label("Hide all above");
         let mut height = world.ceiling.min(high + 1.0);
         if ui

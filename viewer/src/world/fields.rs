@@ -142,7 +142,14 @@ impl<'a> Patch<'a> {
         let lattice = self.lattice(SAMPLES, 0.5);
         let values: Vec<_> = lattice
             .points()
-            .map(|point| self.simulation.influence(layer, point).unwrap_or(0.0))
+            .map(|point| {
+                self.simulation
+                    .influence(
+                        layer,
+                        throng::Place::xyz(self.lift(point).unwrap_or(point.extend(self.height))),
+                    )
+                    .unwrap_or(0.0)
+            })
             .collect();
         let most = values.iter().fold(0.0, |most, value| value.abs().max(most));
         let colour = |&value: &f32| {

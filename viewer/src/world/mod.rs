@@ -28,6 +28,9 @@ use crate::run::Run;
 
 const SKY: Color32 = Color32::from_rgb(15, 17, 22);
 
+/// The metres above a storey at which it is cut open.
+pub(crate) const STOREY_CUT: f32 = 1.9;
+
 pub(crate) struct World {
     pub(crate) eye: Eye,
     pub(crate) tool: Tool,
@@ -92,6 +95,16 @@ impl World {
             .take()
             .filter(is_known)
             .or(simulation.influence_layers().next().map(Into::into));
+    }
+
+    /// The heights of a level's storeys, from the lowest.
+    pub(crate) fn storeys(&self) -> &[f32] {
+        &self.scenery.storeys
+    }
+
+    /// Shows the storey at a `height`, as if all above it were lifted off.
+    pub(crate) fn show_storey(&mut self, height: f32) {
+        (self.ceiling, self.eye.focus.z) = (height + STOREY_CUT, height);
     }
 
     pub(crate) fn inspected(&self) -> Option<AgentId> {

@@ -11,6 +11,11 @@ use crate::run::Run;
 const WALL_HEIGHT: f32 = 2.2;
 /// Metres by which what lies on the ground is lifted off it.
 const LIFT: f32 = 0.02;
+/// Metres by which a level's triangles are lowered.
+const SINK: f32 = 0.08;
+/// Storeys are at least so many metres apart, and each has this share of the largest one's area.
+const STOREY_GAP: f32 = 2.0;
+const STOREY_SHARE: f32 = 0.05;
 const GROUND: Color32 = Color32::from_rgb(40, 45, 54);
 const LOW_GROUND: Color32 = Color32::from_rgb(44, 56, 72);
 const HIGH_GROUND: Color32 = Color32::from_rgb(112, 128, 122);
@@ -26,6 +31,8 @@ const LINK: Color32 = Color32::from_rgb(90, 200, 230);
 pub(super) struct Scenery {
     /// The lowest and highest ground; `None` on the flat.
     heights: Option<[f32; 2]>,
+    /// The heights at which a level has much flat ground, from the lowest.
+    pub(super) storeys: Vec<f32>,
     ground_faces: Vec<Face>,
     ground: Sketch,
     /// The faces of exits and obstacles, each with whether it belongs to an open obstacle.
@@ -70,6 +77,33 @@ fn hit(face: &Face, (start, way): (Vec3, Vec3)) -> Option<f32> {
     (metres > 0.0 && is_inside).then_some(metres)
 }
 
+/// The heights at which some `faces` have much flat ground, from the lowest.
+fn storeys(faces: &[Face]) -> Vec<f32> {
+    let mut areas = std::collections::BTreeMap::<i32, f32>::new();
+    for [a, b, c] in faces
+        .iter()
+        .filter(|face| face.kind != FaceKind::Wall)
+        .map(|face| face.corners.map(Vec3::from))
+    {
+        let normal = (b - a).cross(c - a);
+        *areas.entry((a.z * 10.0).round() as i32).or_default() +=
+            if normal.z > 0.999 * normal.length() { normal.z } else { 0.0 };
+    }
+    let mut largest: Vec<(f32, f32)> =
+        areas.into_iter().map(|(height, area)| (area, height as f32 / 10.0)).collect();
+    largest.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut heights = Vec::<f32>::new();
+    for &(area, height) in &largest {
+        if area > STOREY_SHARE * largest[0].0
+            && heights.iter().all(|other| (other - height).abs() >= STOREY_GAP)
+        {
+            heights.push(height);
+        }
+    }
+    heights.sort_by(f32::total_cmp);
+    heights
+}
+
 impl Scenery {
     pub(super) fn of(simulation: &Simulation) -> Self {
         let mut scenery = Self {
@@ -80,6 +114,14 @@ impl Scenery {
         let (mut faces, mut ground) = (Vec::new(), Sketch::default());
         simulation.draw_ground(&mut faces);
         faces.iter().for_each(|face| scenery.add_face(&mut ground, face, false));
+        let mut solids = Vec::new();
+        simulation.draw_level(&mut solids);
+        for mut face in solids {
+            // The ground may lie a voxel below the triangles that it was baked from.
+            face.corners.iter_mut().for_each(|corner| corner[2] -= SINK);
+            scenery.add_face(&mut ground, &face, false);
+        }
+        scenery.storeys = storeys(&faces);
         // Picking on a flat map needs no faces.
         (scenery.ground, scenery.ground_faces) =
             (ground, scenery.heights.map_or(Vec::new(), |_| faces));

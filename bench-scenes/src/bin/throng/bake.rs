@@ -22,6 +22,9 @@ pub struct Arguments {
     /// Which axis of the file points up, y or z [default: y]
     #[arg(long, value_name = "AXIS")]
     up: Option<Up>,
+    /// Turn every face over, for a level whose floors face down
+    #[arg(long)]
+    flip: bool,
     /// Metres to keep from walls and ledges [default: 0.25]
     #[arg(long, value_name = "R")]
     radius: Option<f32>,
@@ -43,6 +46,15 @@ pub struct Arguments {
     /// Cells along a tile [default: 128]
     #[arg(long, value_name = "N")]
     tile_size: Option<u32>,
+    /// The widest gap in metres to make a jump link across [default: none]
+    #[arg(long, value_name = "W")]
+    jump_reach: Option<f32>,
+    /// The highest ledge in metres to make a jump link up to [default: none]
+    #[arg(long, value_name = "H")]
+    jump_height: Option<f32>,
+    /// The highest ledge in metres to make a drop link from [default: the jump height]
+    #[arg(long, value_name = "H")]
+    drop_height: Option<f32>,
     /// Threads that share the tiles [default: one per core]
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
@@ -67,6 +79,9 @@ impl Arguments {
         settings = self.cell_size.into_iter().fold(settings, Bake::cell_size);
         settings = self.cell_height.into_iter().fold(settings, Bake::cell_height);
         settings = self.tile_size.into_iter().fold(settings, Bake::tile_size);
+        settings = self.jump_reach.into_iter().fold(settings, Bake::jump_reach);
+        settings = self.jump_height.into_iter().fold(settings, Bake::jump_height);
+        settings = self.drop_height.into_iter().fold(settings, Bake::drop_height);
         self.threads.into_iter().fold(settings, Bake::threads)
     }
 
@@ -100,6 +115,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
         Some(up) => Level::load_with_up(&arguments.level, arguments.scale, up)?,
         None => Level::load(&arguments.level, arguments.scale)?,
     };
+    let level = if arguments.flip { level.flipped() } else { level };
     let mut mesh_file = arguments.out.as_deref().map(Output::create).transpose()?;
     let mut image_file = arguments.image.as_deref().map(Output::create).transpose()?;
 
@@ -108,6 +124,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
         .with_context(|| format!("cannot bake {}", arguments.level.display()))?;
     let bake_ms = start.elapsed().as_secs_f64() * 1e3;
 
+    baked.warning(&level).into_iter().for_each(crate::warn);
     if let Some(file) = &mut mesh_file {
         file.write_all(&baked.to_bytes())?;
     }

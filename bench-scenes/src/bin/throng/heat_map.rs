@@ -1,4 +1,4 @@
-//! A picture of the worst density that each spot had for some seconds.
+//! A picture of the worst density that each spot had for some seconds, on any of the floors that are shown.
 
 use std::path::Path;
 
@@ -16,6 +16,8 @@ const AVERAGE_OVER: f32 = 5.0;
 const CELL: f32 = 0.2;
 const MAX_CELLS: f32 = 800.0;
 const SPREAD: f32 = 0.4;
+/// The metres by which one floor may rise from a cell to the next, besides the width of a cell.
+const STEP: f32 = 0.5;
 /// The colours of 0, 1 and so on to 6 or more agents per m².
 const SCALE: [[u8; 3]; 7] = [
     [246, 243, 236],
@@ -35,11 +37,15 @@ pub struct HeatMap {
     view: View,
     cell: f32,
     columns: usize,
-    /// The moving average of agents per m² in each cell, row after row from the bottom. `worst` has
-    /// its peaks.
+    /// For each cell, row after row from the bottom, its first node. It has one for each floor.
+    starts: Vec<usize>,
+    /// The height of each node; NaN in a wall.
+    heights: Vec<f32>,
+    /// The pairs of nodes that are side by side on one floor.
+    pairs: Vec<[usize; 2]>,
+    /// The moving average of agents per m² at each node. `worst` has its peaks.
     recent: Vec<f32>,
     worst: Vec<f32>,
-    is_open: Vec<bool>,
     counts: u32,
 }
 
@@ -48,56 +54,80 @@ impl HeatMap {
         let view = view.unwrap_or_else(|| View::of(simulation));
         let cell = CELL.max(view.size()[0].max(view.size()[1]) / MAX_CELLS);
         let [columns, rows] = view.size().map(|side| (side / cell) as usize + 1);
-        let empty = vec![0.0; columns * rows];
-        let centre = |at: usize| {
-            [(0, at % columns), (1, at / columns)]
-                .map(|(axis, step)| view.low[axis] + (step as f32 + 0.5) * cell)
-        };
-        let is_open = (0..empty.len())
-            .map(|at| simulation.map().is_none_or(|map| map.is_walkable(centre(at))))
-            .collect();
+        let (mut starts, mut heights, mut pairs) = (vec![0], Vec::new(), Vec::new());
+        for at in 0..columns * rows {
+            let centre = [(0, at % columns), (1, at / columns)]
+                .map(|(axis, step)| view.low[axis] + (step as f32 + 0.5) * cell);
+            let mut floors = simulation.map().map_or(Vec::new(), |map| map.floors(centre));
+            if floors.is_empty() {
+                floors.push(if simulation.map().is_none_or(|map| map.is_walkable(centre)) {
+                    view.floor.unwrap_or(0.0)
+                } else {
+                    f32::NAN
+                });
+            }
+            heights.extend(floors);
+            starts.push(heights.len());
+            let before = [at.checked_sub(1).filter(|_| at % columns > 0), at.checked_sub(columns)];
+            let others =
+                before.into_iter().flatten().flat_map(|other| starts[other]..starts[other + 1]);
+            let beside =
+                others.flat_map(|other| (starts[at]..starts[at + 1]).map(move |own| [own, other]));
+            pairs.extend(
+                beside.filter(|&[own, other]| (heights[own] - heights[other]).abs() < STEP + cell),
+            );
+        }
+        let (file, empty) = (Output::create(path)?, vec![0.0; heights.len()]);
         Ok(Self {
-            file: Output::create(path)?,
+            file,
             view,
             cell,
             columns,
+            starts,
+            heights,
+            pairs,
             recent: empty.clone(),
             worst: empty,
-            is_open,
             counts: 0,
         })
+    }
+
+    /// The nodes of the cell at `point`.
+    fn nodes_at(&self, point: [f32; 2]) -> std::ops::Range<usize> {
+        self.cell_at(point).map_or(0..0, |cell| self.starts[cell]..self.starts[cell + 1])
     }
 
     fn cell_at(&self, point: [f32; 2]) -> Option<usize> {
         let [column, row] =
             [0, 1].map(|axis| ((point[axis] - self.view.low[axis]) / self.cell).floor());
         let index = (row as usize).saturating_mul(self.columns).saturating_add(column as usize);
-        ((0.0..self.columns as f32).contains(&column) && row >= 0.0 && index < self.worst.len())
+        ((0.0..self.columns as f32).contains(&column)
+            && row >= 0.0
+            && index < self.starts.len() - 1)
             .then_some(index)
     }
 
-    /// Agents per m² in each cell now. Counts spread only between walkable cells, so that walls do
+    /// Agents per m² at each node now. Counts spread only between walkable cells, so that walls do
     /// not thin them.
     fn density(&self, simulation: &Simulation) -> Vec<f32> {
-        let is_open = &self.is_open;
-        let (mut positions, mut density) = (Vec::new(), vec![0.0; self.worst.len()]);
+        let (mut positions, mut heights, mut density) =
+            (Vec::new(), Vec::new(), vec![0.0; self.worst.len()]);
         simulation.read_positions(&mut positions);
-        positions
-            .into_iter()
-            .filter_map(|point| self.cell_at(point))
-            .for_each(|cell| density[cell] += self.cell.powi(-2));
+        simulation.read_heights(&mut heights);
+        for (point, height) in
+            positions.into_iter().zip(heights).filter(|&(_, height)| self.view.shows(height))
+        {
+            let node = self
+                .nodes_at(point)
+                .min_by_key(|&node| (self.heights[node] - height).abs().to_bits());
+            node.into_iter().for_each(|node| density[node] += self.cell.powi(-2));
+        }
         // Each round adds a variance of 0.4 cells² along each axis.
         for _ in 0..((SPREAD / self.cell).powi(2) / 0.4).ceil() as usize {
             let before = density.clone();
-            for cell in (0..before.len()).filter(|&cell| is_open[cell]) {
-                let beside = [
-                    if (cell + 1).is_multiple_of(self.columns) { usize::MAX } else { cell + 1 },
-                    cell + self.columns,
-                ];
-                for other in beside.into_iter().filter(|&other| is_open.get(other) == Some(&true)) {
-                    let flow = 0.2 * (before[cell] - before[other]);
-                    (density[cell], density[other]) = (density[cell] - flow, density[other] + flow);
-                }
+            for &[node, other] in &self.pairs {
+                let flow = 0.2 * (before[node] - before[other]);
+                (density[node], density[other]) = (density[node] - flow, density[other] + flow);
             }
         }
         density
@@ -127,9 +157,10 @@ impl Recorder for HeatMap {
         let width = usize::from(canvas.width);
         let mut pixels: Vec<u8> = canvas
             .ground()
-            .map(|(point, is_wall)| match self.cell_at(point) {
+            .map(|(point, is_wall)| match self.nodes_at(point) {
                 _ if is_wall => DARK,
-                cell => (cell.map_or(0.0, |cell| self.worst[cell]) * STEPS_PER_COLOUR as f32)
+                nodes => (self.worst[nodes].iter().copied().fold(0.0, f32::max)
+                    * STEPS_PER_COLOUR as f32)
                     .round()
                     .min(HIGHEST as f32) as u8,
             })

@@ -29,7 +29,7 @@ pub struct Overlay {
     messages: Option<(Subscription, Receiver<[AgentId; 2]>)>,
     /// The recent messages: each with its tick, sender and recipient.
     lines: Vec<(u64, [AgentId; 2])>,
-    despawned: Vec<[f32; 2]>,
+    despawned: Vec<([f32; 2], f32)>,
 }
 
 impl Overlay {
@@ -66,31 +66,41 @@ impl Overlay {
                 .map(|ends| (simulation.tick(), ends)),
         );
         self.despawned.extend(simulation.events().iter().filter_map(|event| {
-            if let Event::Despawned { position, .. } = event { Some(*position) } else { None }
+            if let Event::Despawned { position, height, .. } = event {
+                Some((*position, *height))
+            } else {
+                None
+            }
         }));
     }
 
-    pub fn marks(&self, simulation: &Simulation) -> Vec<Mark> {
+    /// Those at the heights that a picture `shows`.
+    pub fn marks(&self, simulation: &Simulation, shows: impl Fn(f32) -> bool) -> Vec<Mark> {
         let objects = simulation.objects().filter_map(|(object, _)| simulation.object(object).ok());
-        let slots = objects.flat_map(|object| object.slots).map(|slot| Mark {
-            start: slot.xy(),
-            line: [0.0; 2],
-            radius: 0.6,
-            colour: AMBER,
-            strength: 0.75,
-        });
-        let crosses = self.despawned.iter().flat_map(|&[x, y]| {
-            [-0.25, 0.25].map(|rise| Mark {
-                start: [x - 0.25, y - rise],
-                line: [0.5, 2.0 * rise],
-                radius: 0.06,
-                colour: GREY,
-                strength: 0.7,
-            })
-        });
+        let slots = objects
+            .flat_map(|object| object.slots)
+            .filter(|slot| slot.height().is_none_or(&shows))
+            .map(|slot| Mark {
+                start: slot.xy(),
+                line: [0.0; 2],
+                radius: 0.6,
+                colour: AMBER,
+                strength: 0.75,
+            });
+        let crosses =
+            self.despawned.iter().filter(|(_, height)| shows(*height)).flat_map(|&([x, y], _)| {
+                [-0.25, 0.25].map(|rise| Mark {
+                    start: [x - 0.25, y - rise],
+                    line: [0.5, 2.0 * rise],
+                    radius: 0.06,
+                    colour: GREY,
+                    strength: 0.7,
+                })
+            });
         let lines = self.lines.iter().filter_map(|(_, ends)| {
             let [from, to] = ends.map(|agent| simulation.agent(agent).ok());
-            let (from, to) = from.zip(to)?;
+            let (from, to) =
+                from.zip(to).filter(|(from, to)| shows(from.height) || shows(to.height))?;
             let line = [0, 1].map(|axis| to.position[axis] - from.position[axis]);
             Some(Mark {
                 start: from.position,

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use crate::overlay::{Mark, Overlay};
-use throng::{CrowdId, Event, Simulation};
+use throng::{CrowdId, Event, Map, Place, Simulation};
 
 const GROUND: [u8; 3] = [246, 243, 236];
 pub const WALL: [u8; 3] = [58, 62, 74];
@@ -34,6 +34,8 @@ const COSTLY_COLOURS: [[u8; 3]; 4] =
 const LAYER: u8 = COSTLY + COSTLY_COLOURS.len() as u8;
 const LAYER_SHADES: usize = 6;
 const LAYER_COLOURS: [[u8; 3]; 2] = [[240, 150, 0], [0, 160, 150]];
+/// What is within so many metres of the height of a floor is on it.
+const FLOOR_REACH: f32 = 1.5;
 /// A tail shows where an agent was this many seconds ago.
 const TAIL_SECONDS: f32 = 0.6;
 
@@ -42,6 +44,8 @@ const TAIL_SECONDS: f32 = 0.6;
 pub struct View {
     pub low: [f32; 2],
     high: [f32; 2],
+    /// The height of the one floor of a level to show.
+    pub floor: Option<f32>,
 }
 
 impl FromStr for View {
@@ -54,7 +58,7 @@ impl FromStr for View {
             Ok(&[left, bottom, right, top])
                 if [right - left, top - bottom].iter().all(|side| (0.1..=1e6).contains(side)) =>
             {
-                Ok(Self { low: [left, bottom], high: [right, top] })
+                Ok(Self { low: [left, bottom], high: [right, top], floor: None })
             }
             _ => Err("give left,bottom,right,top in metres, such as 0,0,80,45"),
         }
@@ -64,7 +68,7 @@ impl FromStr for View {
 impl View {
     /// The whole map; on open ground, all agents and any goals within 100 m of their box.
     pub fn of(simulation: &Simulation) -> Self {
-        let mut view = Self { low: [f32::MAX; 2], high: [f32::MIN; 2] };
+        let mut view = Self { low: [f32::MAX; 2], high: [f32::MIN; 2], floor: None };
         if let Some(map) = simulation.map() {
             map.bounds().into_iter().for_each(|corner| view.include(corner, 0.0));
             return view.padded(0.0);
@@ -87,6 +91,20 @@ impl View {
         view.padded(2.0)
     }
 
+    /// Whether it shows what is at `height`.
+    pub fn shows(&self, height: f32) -> bool {
+        self.floor.is_none_or(|floor| (height - floor).abs() < FLOOR_REACH)
+    }
+
+    /// The place that it shows at `point`; `None` if its floor has no ground there.
+    fn place(&self, map: Option<&Map>, point: [f32; 2]) -> Option<Place> {
+        let Some((floor, map)) = self.floor.zip(map) else { return Some(point.into()) };
+        let ground = map
+            .height(Place::xyz([point[0], point[1], floor]))
+            .filter(|&height| self.shows(height))?;
+        Some(Place::xyz([point[0], point[1], ground]))
+    }
+
     /// The smallest view that holds both views.
     pub fn joined(mut self, other: Self) -> Self {
         self.include(other.low, 0.0);
@@ -106,7 +124,11 @@ impl View {
     fn padded(&self, metres: f32) -> Self {
         let [width, height] = self.size();
         let margin = metres + 0.01 * width.max(height);
-        Self { low: self.low.map(|low| low - margin), high: self.high.map(|high| high + margin) }
+        Self {
+            low: self.low.map(|low| low - margin),
+            high: self.high.map(|high| high + margin),
+            ..*self
+        }
     }
 }
 
@@ -182,7 +204,10 @@ impl Canvas {
 
     /// Draws the walls, and ground that costs more than usual. An airspace is cut half way up.
     fn draw_map(&mut self, simulation: &Simulation) {
-        let value = |point| match simulation.map().map(|map| map.cost(point)) {
+        let value = |point| match simulation
+            .map()
+            .map(|map| map.cost(self.view.place(Some(map), point)?))
+        {
             Some(None) => 1,
             Some(Some(cost)) if cost > 1.0 => COSTLY + (cost.log2().min(3.0) as u8),
             _ => 0,
@@ -214,14 +239,21 @@ impl Canvas {
         simulation.read_velocities(&mut velocities);
         simulation.read_radii(&mut radii);
         simulation.read_crowds(&mut crowds);
+        let mut heights = Vec::new();
+        simulation.read_heights(&mut heights);
         self.by_crowd |= crowds.first() != crowds.last();
         self.pixels.clone_from(&self.background);
         self.shade_layer(simulation);
-        for Mark { start, line, radius, colour, strength } in self.overlay.marks(simulation) {
+        for Mark { start, line, radius, colour, strength } in
+            self.overlay.marks(simulation, |height| self.view.shows(height))
+        {
             self.stroke(start, line, radius, colour, strength);
         }
         for is_tail in [true, false] {
             for (agent, (&position, &[vx, vy])) in positions.iter().zip(&velocities).enumerate() {
+                if !self.view.shows(heights[agent]) {
+                    continue;
+                }
                 let colour = if self.by_crowd {
                     crowd_colour(crowds[agent], simulation)
                 } else if vx.hypot(vy) < 0.05 {
@@ -252,8 +284,15 @@ impl Canvas {
     /// below, a shade paler for each fall by 60%.
     fn shade_layer(&mut self, simulation: &Simulation) {
         let Some(layer) = &self.overlay.layer else { return };
-        let values: Vec<f32> =
-            self.points().map(|point| simulation.influence(layer, point).unwrap_or(0.0)).collect();
+        let values: Vec<f32> = self
+            .points()
+            .map(|point| {
+                self.view
+                    .place(simulation.map(), point)
+                    .and_then(|place| simulation.influence(layer, place).ok())
+                    .unwrap_or(0.0)
+            })
+            .collect();
         let most = values.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs()));
         for (pixel, value) in self.pixels.iter_mut().zip(values).filter(|(pixel, _)| **pixel != 1) {
             let shade = (LAYER_SHADES as f32 + (value.abs() / most).log(2.5)).ceil() as usize;

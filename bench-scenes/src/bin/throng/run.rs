@@ -74,6 +74,9 @@ pub struct Arguments {
     /// The ground to draw, in metres [default: all of it]
     #[arg(long, value_name = "LEFT,BOTTOM,RIGHT,TOP", allow_hyphen_values = true)]
     view: Option<View>,
+    /// Draw only the floor of a level at this height in metres [default: all floors at once]
+    #[arg(long, value_name = "HEIGHT", allow_hyphen_values = true)]
+    floor: Option<f32>,
     /// Shade --image and --gif by an influence layer
     #[arg(long, value_name = "NAME")]
     layer: Option<String>,
@@ -238,22 +241,29 @@ fn recorders(
     if let Some(path) = &arguments.trajectory {
         recorders.push(Box::new(Trajectory::create(path, simulation)?));
     }
+    let mut view = arguments.view;
+    if let Some(floor) = arguments.floor {
+        let [low, high] = simulation
+            .map()
+            .and_then(|map| map.heights())
+            .context("--floor needs a level or an airspace")?;
+        view.get_or_insert_with(|| View::of(simulation)).floor = Some(floor);
+        let is_shown = view.is_some_and(|view| view.shows(floor.clamp(low, high)));
+        anyhow::ensure!(
+            is_shown,
+            "--floor is {floor}, but the map's heights run from {low} to {high} m"
+        );
+    }
     if let Some(path) = &arguments.image {
         let overlay = Overlay::new(simulation, layer, lines)?;
-        recorders.push(Box::new(Image::create(path, simulation, arguments.view, overlay)?));
+        recorders.push(Box::new(Image::create(path, simulation, view, overlay)?));
     }
     if let Some(path) = &arguments.gif {
         let overlay = Overlay::new(simulation, layer, lines)?;
-        recorders.push(Box::new(Animation::create(
-            path,
-            simulation,
-            arguments.view,
-            overlay,
-            steps,
-        )?));
+        recorders.push(Box::new(Animation::create(path, simulation, view, overlay, steps)?));
     }
     if let Some(path) = &arguments.heat_map {
-        recorders.push(Box::new(HeatMap::create(path, simulation, arguments.view)?));
+        recorders.push(Box::new(HeatMap::create(path, simulation, view)?));
     }
     if let Some(path) = &arguments.save {
         recorders.push(Box::new(Save::create(path)?));

@@ -1,7 +1,7 @@
 //! Leaves about the agent itself, and points to go to.
 
 use throng_systems::decide::StatusMasks;
-use throng_systems::math::Vec3;
+use throng_systems::math::{Vec3, distance_squared};
 
 use super::{AROUND, BuiltInLeaf, FOUND, LeafFn, Requirement, leaf, metres, number, output, point};
 use crate::behaviour::leaf_context::{LeafContext, attempt, each, succeed};
@@ -79,10 +79,10 @@ fn locate(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
     let ([position, who, time, interval], now) =
         (context.ports(), (context.env.tick as f64 * f64::from(context.env.dt)) as f32);
     succeed(agents, |lane| {
-        context.store(position, lane, context.columns.positions[lane]);
+        context.store_place(position, lane, context.here(lane));
         context.store(who, lane, pack_agent(Some(context.columns.ids[lane])));
-        context.store(time, lane, [now, 0.0]);
-        context.store(interval, lane, [context.interval(), 0.0]);
+        context.store_number(time, lane, now);
+        context.store_number(interval, lane, context.interval());
     })
 }
 
@@ -94,19 +94,15 @@ fn pick_point(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
     let [around, within, point] = context.ports();
     attempt(agents, |lane| {
         let (place, within) = (context.columns.view().start(lane), context.number(within, lane));
-        let centre = context.point_or_here(around, lane)?;
+        let centre = context.place_or_here(around, lane)?;
         let reachable =
             reachable_from(context.env.terrain, place, context.columns.bodies[lane].radius);
-        let is_near = |to: &Vec3| to.truncate().distance_squared(centre) <= within * within;
-        let [low, high, home] = [-within, within, 0.0].map(|by| (centre + by).extend(f32::NAN));
+        let is_near = |to: &Vec3| distance_squared(*to, centre) <= within * within;
+        let [low, high, home] = [-within, within, 0.0].map(|by| centre + Vec3::new(by, by, 0.0));
         let picked = pick_place(&mut context.random(lane), (low, high), home, |to| {
-            Some(to).filter(is_near).and_then(&reachable)
+            Some(to).filter(is_near).and_then(&reachable).filter(is_near)
         })?;
-        context.store(
-            point,
-            lane,
-            picked.truncate().map(|coordinate| COORDINATE.clamp(coordinate)),
-        );
+        context.store_place(point, lane, picked.map(|coordinate| COORDINATE.clamp(coordinate)));
         Some(())
     })
 }
@@ -120,7 +116,7 @@ fn next_hop(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
             context.columns.positions[lane],
             context.point(other, lane)?,
         )?;
-        context.store(point, lane, hop);
+        context.store_place(point, lane, hop.extend(0.0));
         Some(())
     })
 }

@@ -8,7 +8,7 @@ use crate::behaviour::leaf_context::{LeafContext, attempt};
 use crate::behaviour::ports::{Binding, Port, PortType};
 use crate::behaviour::request::Request;
 use crate::core::limits::{AMOUNT, MILLISECONDS, RANGE};
-use crate::core::pack_agent;
+use crate::core::{pack_agent, pack_point};
 use crate::groups::{PackedDispatch, SubordinateOrder, Unit};
 use crate::{Formation, ValueKind};
 
@@ -148,12 +148,12 @@ impl<'a> LeafContext<'a> {
     /// set.
     fn word(&self, text: Binding, place: Binding, lane: usize) -> Option<PackedDispatch> {
         let place =
-            if matches!(place, Binding::Absent) { None } else { Some(self.point(place, lane)?) };
+            if matches!(place, Binding::Absent) { None } else { Some(self.place(place, lane)?) };
         Some(PackedDispatch { text: self.raw(text, lane)?, place, tick: self.env.tick })
     }
 
-    fn store_place(&mut self, port: Binding, lane: usize, word: &PackedDispatch) {
-        self.store(port, lane, word.place.map_or(ValueKind::Point.initial(), Into::into));
+    fn store_place_of(&mut self, port: Binding, lane: usize, word: &PackedDispatch) {
+        self.store(port, lane, word.place.map_or(ValueKind::Point.initial(), pack_point));
     }
 }
 
@@ -166,8 +166,8 @@ fn describe<'a>(
     let [rank, strength, centre, leader] = context.ports();
     attempt(agents, |lane| {
         let (_, unit) = find(context, rank, lane)?;
-        context.store(strength, lane, [unit.strength as f32, 0.0]);
-        context.store(centre, lane, unit.centre);
+        context.store_number(strength, lane, unit.strength as f32);
+        context.store_place(centre, lane, unit.centre.extend(f32::NAN));
         context.store(leader, lane, pack_agent(unit.leader));
         Some(())
     })
@@ -202,7 +202,7 @@ fn read_order(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
             context.unit(rank, lane)?.1.order
         }?;
         context.store(task, lane, order.text);
-        context.store_place(place, lane, &order);
+        context.store_place_of(place, lane, &order);
         Some(())
     })
 }
@@ -238,10 +238,10 @@ fn read_reports(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
             .filter_map(|&part| env.units.all[part as usize].report)
             .chain(own)
             .filter(is_wanted);
-        context.store(count, lane, [reports.clone().count() as f32, 0.0]);
+        context.store_number(count, lane, reports.clone().count() as f32);
         reports
             .max_by_key(|report| report.tick)
-            .map(|newest| context.store_place(place, lane, &newest))
+            .map(|newest| context.store_place_of(place, lane, &newest))
     })
 }
 
@@ -266,7 +266,7 @@ fn choose_objectives(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks 
     attempt(agents, |lane| {
         let ((number, unit), centre, reach) = (
             context.led_unit(rank, lane)?,
-            context.point_or_here(around, lane)?,
+            context.place_or_here(around, lane)?.truncate(),
             context.number(within, lane),
         );
         let mut sites = Some(env.objects.near(kind.index(), centre, reach))
@@ -285,14 +285,15 @@ fn choose_objectives(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks 
         // influence one agent stamps, which converts influence to a number of foes.
         let per_agent = context
             .layer(friends)
-            .cells_within(unit.centre, reach)
+            .cells_within(unit.centre.extend(f32::NAN), reach)
             .map(|(_, value)| value)
             .sum::<f32>()
             / env.units.strength_near(number, reach).max(1) as f32;
         let mut sums = vec![(0.0, Vec2::ZERO); sites.len()];
         for (spot, value) in context
             .layer(foes)
-            .cells_within(centre, reach)
+            .cells_within(centre.extend(f32::NAN), reach)
+            .map(|(spot, value)| (spot.truncate(), value))
             .filter(|&(_, value)| value > 0.0 && per_agent > 0.0)
         {
             let nearest = &mut sums[(0..sites.len())
@@ -323,7 +324,7 @@ fn choose_objectives(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks 
             context.outbox.push(Request::Order(SubordinateOrder {
                 unit: number,
                 subordinates: index..index + 1,
-                order: PackedDispatch { place: Some(sites[site]), ..order },
+                order: PackedDispatch { place: Some(sites[site].extend(f32::NAN)), ..order },
                 spread: 0.0,
             }));
         }

@@ -66,7 +66,7 @@ fn stamp(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
     let [layer, amount, at] = context.ports();
     let layer = context.prefetched_layer(layer, at, agents, true);
     attempt(agents, |lane| {
-        context.point_or_here(at, lane).map(|at| layer.stamp(at, context.number(amount, lane)))
+        context.place_or_here(at, lane).map(|at| layer.stamp(at, context.number(amount, lane)))
     })
 }
 
@@ -75,8 +75,8 @@ fn sample(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
     let layer = context.prefetched_layer(layer, at, agents, false);
     attempt(agents, |lane| {
         context
-            .point_or_here(at, lane)
-            .map(|at| context.store(value, lane, [layer.sample(at), 0.0]))
+            .place_or_here(at, lane)
+            .map(|at| context.store_number(value, lane, layer.sample(context.on_floor(at, lane))))
     })
 }
 
@@ -88,12 +88,15 @@ fn find_spot(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
             context.columns.view().start(lane),
             context.columns.bodies[lane].radius,
         );
-        let disc = (context.point_or_here(around, lane)?, context.number(within, lane));
-        let (spot, found) = context.layer(layer).best_cell(disc, SIGNS[best.index()], |spot| {
-            reachable(spot.extend(f32::NAN)).is_some()
-        })?;
-        context.store(point, lane, spot);
-        context.store(value, lane, [found, 0.0]);
+        let disc = (
+            context.on_floor(context.place_or_here(around, lane)?, lane),
+            context.number(within, lane),
+        );
+        let (spot, found) = context
+            .layer(layer)
+            .best_cell(disc, SIGNS[best.index()], |spot| reachable(spot).is_some())?;
+        context.store_place(point, lane, spot);
+        context.store_number(value, lane, found);
         Some(())
     })
 }
@@ -101,7 +104,7 @@ fn find_spot(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
 fn follow(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     let [layer, direction, pace] = context.ports();
     context.steer(call, agents, pace, |context, lane, _| {
-        match context.layer(layer).uphill(context.columns.positions[lane]) {
+        match context.layer(layer).uphill(context.here(lane)) {
             Vec2::ZERO => SteeringStep::Done(true),
             uphill => {
                 SteeringStep::Toward(context.point_ahead(lane, uphill * SIGNS[direction.index()]))

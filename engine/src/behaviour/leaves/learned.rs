@@ -187,10 +187,10 @@ fn ask(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
     let failure = run_policy(context, agents, goal, |context, lane, outputs| {
         let greatest = (1..outputs.len())
             .fold(0, |best, next| if outputs[next] > outputs[best] { next } else { best });
-        context.store(choice, lane, [greatest as f32, 0.0]);
+        context.store_number(choice, lane, greatest as f32);
         keys.iter()
             .zip(outputs)
-            .for_each(|(&key, &output)| context.store(key, lane, [NUMBER.clamp(output), 0.0]));
+            .for_each(|(&key, &output)| context.store_number(key, lane, NUMBER.clamp(output)));
     });
     StatusMasks { success: agents & !failure, failure, ..StatusMasks::default() }
 }
@@ -270,7 +270,7 @@ impl Follower {
             Some(goal) => context.columns.guide(lane, velocity, (goal, goal_kind)),
             None => context.columns.hold_velocity(lane, velocity),
         }
-        context.store(self.aim, lane, context.columns.orders[lane].aim);
+        context.store_place(self.aim, lane, context.columns.orders[lane].aim.extend(f32::NAN));
     }
 
     fn release_order(self, context: &mut LeafContext<'_>, lane: usize) {

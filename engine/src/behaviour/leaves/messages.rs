@@ -4,13 +4,13 @@ use throng_systems::decide::{LeafCall, StatusMasks};
 use throng_systems::math::set_bits;
 
 use super::{AROUND, BuiltInLeaf, LeafFn, ONLY_TEAM, leaf, metres, number, output};
-use crate::ValueKind;
 use crate::behaviour::leaf_context::{LeafContext, attempt};
 use crate::behaviour::ports::{Binding, Port, PortType};
 use crate::behaviour::request::Request;
 use crate::core::limits::MILLISECONDS;
 use crate::messages::Audience;
 use crate::messages::{OutgoingMessage, PackedMessage};
+use crate::{Place, ValueKind};
 
 const SENDING: &[Port<'_>] = &[
     Port::new("type", PortType::MessageType { is_received: false }, "The name of its type"),
@@ -70,7 +70,7 @@ fn send(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
     attempt(agents, |lane| {
         let audience = match (to, context.optional_number(within, lane)) {
             (Binding::Absent, Some(within)) => {
-                Audience::Near(context.point_or_here(around, lane)?.into(), within)
+                Audience::Near(Place::from_vec3(context.place_or_here(around, lane)?), within)
             }
             (Binding::Absent, None) => Audience::All,
             _ => Audience::One(context.agent(to, lane)?),

@@ -2,7 +2,7 @@
 
 use throng_systems::crowd::OrderKind;
 use throng_systems::decide::{LeafCall, StatusMasks};
-use throng_systems::math::{Vec2, direction};
+use throng_systems::math::{Vec2, Vec3, direction};
 
 use super::{BuiltInLeaf, CHOSEN, LeafFn, ONLY_TEAM, PACE, Requirement, leaf, metres, point};
 use crate::ValueKind;
@@ -81,7 +81,7 @@ pub(super) const LEAVES: &[BuiltInLeaf] = &[
 fn move_to(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     let [goal, pace, chosen] = context.ports();
     match call {
-        LeafCall::Enter => each(agents, |lane| match context.point(goal, lane) {
+        LeafCall::Enter => each(agents, |lane| match context.place(goal, lane) {
             Some(goal) => context.has_arrived_at(lane, goal).then_some(true),
             None => Some(false),
         }),
@@ -132,18 +132,22 @@ fn follow(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> StatusM
 
 /// A steering action's decision for one agent: head for a point, or end in success or failure.
 pub(super) enum SteeringStep {
-    Toward(Vec2),
+    /// Its height may be NaN.
+    Toward(Vec3),
     Done(bool),
 }
 
 impl LeafContext<'_> {
-    pub(super) fn has_arrived_at(&self, lane: usize, goal: Vec2) -> bool {
-        self.columns.orders[lane].kind == OrderKind::Arrived && self.columns.goals[lane] == goal
+    pub(super) fn has_arrived_at(&self, lane: usize, goal: Vec3) -> bool {
+        let is_on_floor = || goal.z.is_nan() || goal.z == self.columns.view().goal(lane).z;
+        self.columns.orders[lane].kind == OrderKind::Arrived
+            && self.columns.goals[lane] == goal.truncate()
+            && is_on_floor()
     }
 
     /// Starts a walk to the point in the port `goal`. Returns failure if that point is not set.
     pub(super) fn start_walk(&mut self, lane: usize, goal: Binding, pace: Binding) -> Option<bool> {
-        let Some(goal) = self.point(goal, lane) else { return Some(false) };
+        let Some(goal) = self.place(goal, lane) else { return Some(false) };
         self.order(lane, OrderKind::Travel, goal, self.number(pace, lane));
         None
     }
@@ -179,8 +183,9 @@ impl LeafContext<'_> {
         self.columns.bodies[lane].max_speed * self.interval()
     }
 
-    pub(super) fn point_ahead(&self, lane: usize, direction: Vec2) -> Vec2 {
-        self.columns.positions[lane] + direction * (2.0 * self.distance_per_tick(lane) + 1.0)
+    pub(super) fn point_ahead(&self, lane: usize, direction: Vec2) -> Vec3 {
+        (self.columns.positions[lane] + direction * (2.0 * self.distance_per_tick(lane) + 1.0))
+            .extend(f32::NAN)
     }
 
     /// Runs an action that steers by `decide`, whose last argument says whether the action has
@@ -209,7 +214,7 @@ impl LeafContext<'_> {
                     self.order(lane, OrderKind::Steer, point, self.number(pace, lane))
                 }
                 (SteeringStep::Toward(point), _) => {
-                    self.columns.steer(lane, point.extend(f32::NAN), self.number(pace, lane))
+                    self.columns.steer(lane, point, self.number(pace, lane))
                 }
                 (SteeringStep::Done(success), _) => {
                     if is_steering {
@@ -222,8 +227,8 @@ impl LeafContext<'_> {
         })
     }
 
-    fn approach(&self, lane: usize, point: Vec2, reach: f32) -> SteeringStep {
-        let is_near = self.columns.positions[lane].distance(point) <= reach;
+    fn approach(&self, lane: usize, point: Vec3, reach: f32) -> SteeringStep {
+        let is_near = self.distance_to(point, lane) <= reach;
         if is_near { SteeringStep::Done(true) } else { SteeringStep::Toward(point) }
     }
 }
@@ -241,7 +246,7 @@ fn face(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
 fn seek(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     let [point, reach, pace] = context.ports();
     context.steer(call, agents, pace, |context, lane, _| {
-        context.point(point, lane).map_or(SteeringStep::Done(false), |point| {
+        context.place(point, lane).map_or(SteeringStep::Done(false), |point| {
             context.approach(lane, point, context.number(reach, lane))
         })
     })
@@ -254,7 +259,7 @@ fn chase(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> StatusMa
         match context.recall(lane, team, who).next().filter(|target| target.is_visible) {
             Some(target) => context.approach(
                 lane,
-                target.position,
+                context.on_map(target.position),
                 context
                     .number(reach, lane)
                     .max(context.columns.bodies[lane].radius + target.radius + TOUCH_GAP),
@@ -263,7 +268,7 @@ fn chase(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> StatusMa
                 && context.columns.positions[lane].distance(last_seen)
                     > context.distance_per_tick(lane) =>
             {
-                SteeringStep::Toward(last_seen)
+                SteeringStep::Toward(context.on_map(context.columns.view().aim(lane)))
             }
             None => SteeringStep::Done(false),
         }
@@ -272,16 +277,15 @@ fn chase(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> StatusMa
 
 fn flee(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     let [from, distance, pace] = context.ports();
-    context.steer(call, agents, pace, |context, lane, _| {
-        match context.point(from, lane).map(|from| context.columns.positions[lane] - from) {
-            Some(away) if away.length() >= context.number(distance, lane) => {
-                SteeringStep::Done(true)
-            }
-            Some(away) => {
-                SteeringStep::Toward(context.point_ahead(lane, away.normalize_or(Vec2::X)))
-            }
-            None => SteeringStep::Done(false),
+    context.steer(call, agents, pace, |context, lane, _| match context.place(from, lane) {
+        Some(from) if context.distance_to(from, lane) >= context.number(distance, lane) => {
+            SteeringStep::Done(true)
         }
+        Some(from) => {
+            let away = context.columns.positions[lane] - from.truncate();
+            SteeringStep::Toward(context.point_ahead(lane, away.normalize_or(Vec2::X)))
+        }
+        None => SteeringStep::Done(false),
     })
 }
 
@@ -303,7 +307,7 @@ fn wander(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> StatusM
             let most = (WANDER_TURN * seconds * widening).min(std::f32::consts::PI);
             heading = heading.rotate(direction(random.between(-most, most)));
             if context.env.terrain.is_none_or(|terrain| {
-                terrain.raycast(place, context.point_ahead(lane, heading).extend(place.z)).is_none()
+                terrain.raycast(place, context.point_ahead(lane, heading).with_z(place.z)).is_none()
             }) {
                 break;
             }

@@ -81,14 +81,13 @@ impl<'a> LeafContext<'a> {
         let [within, team, only, position, who] = self.ports();
         attempt(agents, |lane| {
             let is_near = |record: &MemoryRecord| {
-                self.optional_number(within, lane).is_none_or(|within| {
-                    self.columns.positions[lane].distance(record.position) <= within
-                })
+                self.optional_number(within, lane)
+                    .is_none_or(|within| self.distance_to(record.position, lane) <= within)
             };
             let record = self
                 .recall(lane, team, only)
                 .find(|record| accept(self, lane, record) && is_near(record))?;
-            self.store(position, lane, record.position);
+            self.store_place(position, lane, record.position);
             self.store(who, lane, pack_agent(remembered_agent(record)));
             Some(())
         })
@@ -110,7 +109,7 @@ fn recall(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
     let sense = [None, Some(Sense::Sight), Some(Sense::Hearing), Some(Sense::Smell)][sense.index()];
     context.find(agents, |context, lane, record| {
         let step = if sense == Some(Sense::Hearing) {
-            record.heard_step
+            record.heard()
         } else {
             sense.is_none_or(|sense| sense == record.sense).then_some(record.step)
         };
@@ -128,6 +127,7 @@ fn make_sound(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
             source: context.columns.ids[lane].to_bits(),
             teams: context.config.team_bit,
             position: context.columns.view().place(lane),
+            lift: context.config.eye_height,
             pressure: Hearing::pressure(context.number(decibels, lane)),
             step: (context.env.tick as u32).wrapping_add(1),
         }));

@@ -2,7 +2,7 @@
 
 use throng_systems::crowd::OrderKind;
 use throng_systems::decide::{LeafCall, StatusMasks};
-use throng_systems::sense::CoverQuery;
+use throng_systems::math::Vec3;
 
 use super::{BuiltInLeaf, CHOSEN, LeafFn, PACE, Requirement, leaf, metres, number, point};
 use crate::ValueKind;
@@ -10,6 +10,7 @@ use crate::behaviour::leaf_context::{LeafContext, each, succeed};
 use crate::behaviour::ports::{Port, PortType};
 use crate::behaviour::request::Request;
 use crate::core::limits::MILLISECONDS;
+use crate::navigation::cover_query;
 use crate::objects::ObjectQuery;
 
 pub(super) const LEAVES: &[BuiltInLeaf] = &[
@@ -41,26 +42,32 @@ pub(super) const LEAVES: &[BuiltInLeaf] = &[
 
 fn take_cover(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     let [threat, within, pace, chosen] = context.ports();
-    let cover_query = |context: &LeafContext<'_>, lane: usize| {
-        let (position, radius) =
-            (context.columns.positions[lane], context.columns.bodies[lane].radius);
-        Some(CoverQuery {
-            position,
-            radius,
-            threat: context.point(threat, lane)?,
-            range: context.number(within, lane),
-        })
+    let query = |context: &LeafContext<'_>, lane: usize| {
+        let body = (
+            context.columns.view().place(lane),
+            context.columns.bodies[lane].radius,
+            context.config.eye_height,
+        );
+        Some(cover_query(
+            context.env.terrain?,
+            body,
+            context.place(threat, lane)?,
+            context.number(within, lane),
+        ))
     };
     // The agent's goal, if that is still the cover that it has claimed.
     let claimed = |context: &LeafContext<'_>, lane: usize| {
-        Some(context.columns.goals[lane])
+        Some(context.columns.view().goal(lane))
             .filter(|&goal| context.env.cover.is_claimed_by(goal, context.columns.ids[lane]))
     };
     match call {
         LeafCall::Enter => each(agents, |lane| {
-            let (id, goal, cover) =
-                (context.columns.ids[lane], context.columns.goals[lane], context.env.cover);
-            let Some((terrain, agent)) = context.env.terrain.zip(cover_query(context, lane)) else {
+            let (id, goal, cover) = (
+                context.columns.ids[lane],
+                context.on_map(context.columns.view().goal(lane)),
+                context.env.cover,
+            );
+            let Some((terrain, agent)) = context.env.terrain.zip(query(context, lane)) else {
                 return Some(false);
             };
             if context.has_arrived_at(lane, goal) && cover.is_still_cover(goal, id, agent, terrain)
@@ -69,12 +76,12 @@ fn take_cover(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> Sta
             }
             cover
                 .best(id, agent, terrain)
-                .map(|best| context.store(chosen, lane, best))
+                .map(|best| context.store_place(chosen, lane, best))
                 .is_none()
                 .then_some(false)
         }),
         LeafCall::Start => each(agents, |lane| {
-            let claim = context.point(chosen, lane).zip(cover_query(context, lane));
+            let claim = context.place(chosen, lane).zip(query(context, lane));
             context.outbox.extend(claim.map(|(point, agent)| {
                 Request::ClaimCover(context.columns.ids[lane], point, agent)
             }));
@@ -84,7 +91,10 @@ fn take_cover(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> Sta
             if claimed(context, lane).is_some() { context.poll_walk(lane) } else { Some(false) }
         }),
         LeafCall::Halt => succeed(agents, |lane| {
-            context.cancel_walk(lane, claimed(context, lane).or(context.point(chosen, lane)))
+            context.cancel_walk(
+                lane,
+                claimed(context, lane).map(Vec3::truncate).or(context.point(chosen, lane)),
+            )
         }),
     }
 }
@@ -140,7 +150,7 @@ fn resume_use_object(context: &mut LeafContext<'_>, lane: usize) -> Option<bool>
         return (context.env.tick >= until).then_some(true);
     }
     if context.point(chosen, lane) != Some(reservation.place.truncate()) {
-        context.store(chosen, lane, reservation.place.truncate());
+        context.store_place(chosen, lane, reservation.place);
         context.columns.set_order(
             lane,
             OrderKind::Travel,

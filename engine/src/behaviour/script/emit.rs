@@ -1,16 +1,16 @@
 //! Type-checks the operations of a script and emits their bytecode.
 
 use throng_io::unknown_name;
-use throng_systems::decide::{Binary, Bytecode, Operand, Unary};
+use throng_systems::decide::{Binary, Bytecode, Operand, UNSET, Unary};
 
 use crate::ValueKind::{Number, Point};
 use crate::behaviour::ports::{Binding, KeyBinder};
-use crate::core::PackedValue;
 use crate::core::limits::{COORDINATE, NUMBER};
+use crate::core::{PackedValue, pack_number};
 use crate::{Error, Result, ValueKind};
 
 /// Each function and its number of arguments.
-const FUNCTIONS: [(&str, usize); 13] = [
+const FUNCTIONS: [(&str, usize); 14] = [
     ("min", 2),
     ("max", 2),
     ("clamp", 3),
@@ -23,6 +23,7 @@ const FUNCTIONS: [(&str, usize); 13] = [
     ("point", 2),
     ("x", 1),
     ("y", 1),
+    ("z", 1),
     ("distance", 2),
 ];
 
@@ -36,14 +37,14 @@ enum Typing {
 /// The value of an expression.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::behaviour) struct Term {
-    /// The operand for each column of the value. A number has the same operand twice.
-    parts: [Operand; 2],
+    /// The operand for each column of the value. Its last is repeated for those that its kind lacks.
+    parts: [Operand; 3],
     typing: Typing,
 }
 
 impl Term {
     pub(in crate::behaviour) fn number(operand: Operand) -> Self {
-        Self { parts: [operand; 2], typing: Typing::Is(Number) }
+        Self { parts: [operand; 3], typing: Typing::Is(Number) }
     }
 }
 
@@ -67,7 +68,7 @@ impl<'a, 'k> Emitter<'a, 'k> {
 
     pub(in crate::behaviour) fn literal(&mut self, raw: PackedValue, kind: ValueKind) -> Term {
         Term {
-            parts: [0, kind.width() - 1].map(|part| self.code.constant(raw[part])),
+            parts: [0, 1, 2].map(|part| self.code.constant(raw[part.min(kind.width() - 1)])),
             typing: Typing::Is(kind),
         }
     }
@@ -90,8 +91,9 @@ impl<'a, 'k> Emitter<'a, 'k> {
     pub(in crate::behaviour) fn key(&self, key: usize) -> Term {
         let known = &self.keys.layout.keys[key];
         Term {
-            parts: [0, known.kind().width() - 1]
-                .map(|part| Operand::Blackboard((known.column + part) as u32)),
+            parts: [0, 1, 2].map(|part| {
+                Operand::Blackboard((known.column + part.min(known.kind().width() - 1)) as u32)
+            }),
             typing: Typing::Like(key),
         }
     }
@@ -100,13 +102,13 @@ impl<'a, 'k> Emitter<'a, 'k> {
     pub(in crate::behaviour) fn of_port(mut self, port: Binding) -> Bytecode {
         let value = match port {
             Binding::Column(column, ..) => Operand::Blackboard(column as u32),
-            Binding::Literal([number, _], _) => self.code.constant(number),
+            Binding::Literal([number, ..], _) => self.code.constant(number),
             Binding::Absent | Binding::Index(_) => self.code.constant(0.0),
         };
         self.code.with_result(value)
     }
 
-    fn expect(&mut self, term: Term, kind: ValueKind) -> Result<[Operand; 2]> {
+    fn expect(&mut self, term: Term, kind: ValueKind) -> Result<[Operand; 3]> {
         match term.typing {
             Typing::Like(key) => self.keys.layout.require(key, kind, self.keys.origin)?,
             Typing::Is(other) if other != kind => {
@@ -153,9 +155,13 @@ impl<'a, 'k> Emitter<'a, 'k> {
         model: Term,
         mut part: impl FnMut(&mut Bytecode, usize) -> Operand,
     ) -> Term {
-        let first = part(&mut self.code, 0);
-        let is_wide = self.kind(model).is_some_and(|kind| kind != Number);
-        Term { parts: [first, if is_wide { part(&mut self.code, 1) } else { first }], ..model }
+        let (mut parts, width) =
+            ([part(&mut self.code, 0); 3], self.kind(model).map_or(1, ValueKind::width));
+        for index in 1..3 {
+            parts[index] =
+                if index < width { part(&mut self.code, index) } else { parts[index - 1] };
+        }
+        Term { parts, ..model }
     }
 
     /// A term's truth value. It is true for a number other than 0, a point or an agent that is set,
@@ -164,12 +170,8 @@ impl<'a, 'k> Emitter<'a, 'k> {
         if self.kind(term) != Some(Point) {
             return term.parts[0];
         }
-        let (sum, most) = (
-            self.code.binary(Binary::Add, term.parts[0], term.parts[1]),
-            self.code.constant(f32::MAX),
-        );
-        let size = self.code.unary(Unary::Abs, sum);
-        self.code.binary(Binary::Less, size, most)
+        let sum = self.code.binary(Binary::Add, term.parts[0], term.parts[1]);
+        is_set(&mut self.code, sum)
     }
 
     fn not(&mut self, operand: Operand) -> Operand {
@@ -182,7 +184,7 @@ impl<'a, 'k> Emitter<'a, 'k> {
             let truth = self.truth(term);
             return Ok(Term::number(self.not(truth)));
         }
-        let minus_one = self.literal([-1.0, 0.0], Number);
+        let minus_one = self.literal(pack_number(-1.0), Number);
         self.infix(if operator == "~" { "^" } else { "*" }, term, minus_one)
     }
 
@@ -219,12 +221,20 @@ impl<'a, 'k> Emitter<'a, 'k> {
     }
 
     fn equality(&mut self, a: Term, b: Term) -> Result<Operand> {
-        if self.unify(a, b)? == Number {
+        let kind = self.unify(a, b)?;
+        if kind == Number {
             return Ok(self.code.binary(Binary::NearlyEqual, a.parts[0], b.parts[0]));
         }
         let [first, second] =
             [0, 1].map(|part| self.code.binary(Binary::Equal, a.parts[part], b.parts[part]));
-        Ok(self.code.binary(Binary::And, first, second))
+        let is_same = self.code.binary(Binary::And, first, second);
+        if kind != Point {
+            return Ok(is_same);
+        }
+        let rise = self.code.binary(Binary::Subtract, a.parts[2], b.parts[2]);
+        let rise = or_zero(&mut self.code, rise);
+        let is_level = self.not(rise);
+        Ok(self.code.binary(Binary::And, is_same, is_level))
     }
 
     /// Points can be added and subtracted, and multiplied and divided by a number on their right.
@@ -243,7 +253,17 @@ impl<'a, 'k> Emitter<'a, 'k> {
         if self.kind(a).is_some_and(|kind| kind != Point) {
             self.number(a)?;
         }
-        Ok(self.by_parts(a, |code, part| code.binary(operation, a.parts[part], b.parts[part])))
+        Ok(self.by_parts(a, |code, part| {
+            let (own, other) = (a.parts[part], b.parts[part]);
+            let plain = code.binary(operation, own, other);
+            if part < 2 || matches!(operator, "*" | "/") {
+                return plain;
+            }
+            // An offset without a height leaves a point's height as it is.
+            let (has_own, has_other) = (is_set(code, own), is_set(code, other));
+            let result = code.select(has_other, plain, own);
+            if operator == "+" { code.select(has_own, result, other) } else { result }
+        }))
     }
 
     pub(in crate::behaviour) fn select(&mut self, test: Term, yes: Term, no: Term) -> Result<Term> {
@@ -271,13 +291,13 @@ impl<'a, 'k> Emitter<'a, 'k> {
             || Error::format(unknown_name("function", name, FUNCTIONS.map(|function| function.0)));
         let (_, count) =
             FUNCTIONS.into_iter().find(|function| function.0 == name).ok_or_else(unknown)?;
-        if arguments.len() != count {
+        if arguments.len() != count && (name, arguments.len()) != ("point", 3) {
             return Err(Error::format(format!(
                 "`{name}` takes {count} arguments, but has {}",
                 arguments.len()
             )));
         }
-        let kind = if matches!(name, "x" | "y" | "distance") { Point } else { Number };
+        let kind = if matches!(name, "x" | "y" | "z" | "distance") { Point } else { Number };
         let given: Vec<_> =
             arguments.iter().map(|&term| self.expect(term, kind)).collect::<Result<_>>()?;
         let (code, number) = (&mut self.code, |index: usize| given[index][0]);
@@ -295,18 +315,37 @@ impl<'a, 'k> Emitter<'a, 'k> {
             "cos" => code.unary(Unary::Cos, number(0)),
             "random" => code.random(),
             "point" => {
-                return Ok(Term { parts: [number(0), number(1)], typing: Typing::Is(Point) });
+                let height = given.get(2).map_or_else(|| code.constant(UNSET), |own| own[0]);
+                return Ok(Term {
+                    parts: [number(0), number(1), height],
+                    typing: Typing::Is(Point),
+                });
             }
             // The copy puts the value in a register, so that an assignment clamps it.
             "x" | "y" => code.unary(Unary::Copy, given[0][usize::from(name == "y")]),
+            "z" => or_zero(code, given[0][2]),
             _ => {
-                let [across, along] = [0, 1].map(|axis| {
+                let [across, along, up] = [0, 1, 2].map(|axis| {
                     let offset = code.binary(Binary::Subtract, given[0][axis], given[1][axis]);
+                    let offset = if axis == 2 { or_zero(code, offset) } else { offset };
                     code.binary(Binary::Multiply, offset, offset)
                 });
                 let sum = code.binary(Binary::Add, across, along);
+                let sum = code.binary(Binary::Add, sum, up);
                 code.unary(Unary::Sqrt, sum)
             }
         }))
     }
+}
+
+/// Whether a coordinate is finite.
+fn is_set(code: &mut Bytecode, coordinate: Operand) -> Operand {
+    let (size, most) = (code.unary(Unary::Abs, coordinate), code.constant(f32::MAX));
+    code.binary(Binary::Less, size, most)
+}
+
+/// A height, or 0 if it is not set.
+fn or_zero(code: &mut Bytecode, height: Operand) -> Operand {
+    let (test, zero) = (is_set(code, height), code.constant(0.0));
+    code.select(test, height, zero)
 }

@@ -9,6 +9,7 @@ use tokens::{Token, tokens};
 
 use super::ports::KeyBinder;
 use crate::core::limits::NUMBER;
+use crate::core::pack_number;
 use crate::{Error, Result, ValueKind};
 
 pub(super) use emit::{Emitter, Term};
@@ -180,7 +181,7 @@ impl<'a, 'k> Parser<'a, 'k> {
         }
         self.next += 1;
         match token {
-            Token::Number(number) => Ok(self.out.literal([number, 0.0], ValueKind::Number)),
+            Token::Number(number) => Ok(self.out.literal(pack_number(number), ValueKind::Number)),
             Token::Text(text) => {
                 let raw = self.out.keys.layout.literal("a text", text, ValueKind::Text)?;
                 Ok(self.out.literal(raw, ValueKind::Text))

@@ -36,7 +36,8 @@ pub(super) struct Header {
 pub(super) enum KeyColumn {
     Number(usize),
     Text(usize),
-    Point([usize; 2]),
+    /// x and y, and z if the table has it.
+    Point([usize; 2], Option<usize>),
 }
 
 /// A column's name without case, spacing or unit.
@@ -83,16 +84,18 @@ impl Header {
             *position = find(column)?;
             position.iter().try_for_each(|&at| check_unit(column, &fields[at]))?;
         }
-        let mut require = |column: &str| {
-            let cause = || format!("`blackboard_columns` needs a column `{}`", excerpt(column));
-            find(column)?.ok_or_else(|| Error::format(cause()))
+        let require = |column: &str, found: Option<usize>| {
+            found.ok_or_else(|| {
+                Error::format(format!("`blackboard_columns` needs a column `{}`", excerpt(column)))
+            })
         };
         let keys = keys.iter().map(|(key, value)| match value {
-            Value::Point(_) => {
-                Ok(KeyColumn::Point([require(&format!("{key}_x"))?, require(&format!("{key}_y"))?]))
+            Value::Point(_) | Value::Place(_) => {
+                let [x, y, z] = ["x", "y", "z"].map(|axis| format!("{key}_{axis}"));
+                Ok(KeyColumn::Point([require(&x, find(&x)?)?, require(&y, find(&y)?)?], find(&z)?))
             }
-            Value::Text(_) => require(key).map(KeyColumn::Text),
-            _ => require(key).map(KeyColumn::Number),
+            Value::Text(_) => require(key, find(key)?).map(KeyColumn::Text),
+            _ => require(key, find(key)?).map(KeyColumn::Number),
         });
         let keys = keys.collect::<Result<_>>()?;
         let mut unread: Vec<_> = (0..fields.len()).filter(|&at| !is_read[at]).collect();

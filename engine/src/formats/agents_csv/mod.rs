@@ -209,8 +209,7 @@ fn parse_agent(record: &StringRecord, header: &Header, numbers: &mut Numbers) ->
     let [Some(x), Some(y), goal_x, goal_y, radius, speed, facing, delay, z, goal_z] = values else {
         return Err(Error::format("this row lacks x or y"));
     };
-    let place =
-        |[x, y]: [f32; 2], z: Option<f32>| z.map_or(Place::from([x, y]), |z| Place::xyz([x, y, z]));
+
     Ok(Agent {
         position: place([x, y], z),
         goal: point("goal", goal_x, goal_y)?.map(|goal| place(goal, goal_z)),
@@ -219,6 +218,10 @@ fn parse_agent(record: &StringRecord, header: &Header, numbers: &mut Numbers) ->
         facing,
         delay,
     })
+}
+
+fn place([x, y]: [f32; 2], z: Option<f32>) -> Place {
+    z.map_or(Place::from([x, y]), |z| Place::xyz([x, y, z]))
 }
 
 /// The point in the columns `name_x` and `name_y`.
@@ -246,6 +249,9 @@ fn parse_value(
             Some(Ok::<bool, _>(truth)) => Some(truth.into()),
             _ => number(at)?.map(Value::from),
         },
-        KeyColumn::Point([x, y]) => point(key, number(x)?, number(y)?)?.map(Value::from),
+        KeyColumn::Point([x, y], z) => {
+            let z = z.map_or(Ok(None), &mut number)?;
+            point(key, number(x)?, number(y)?)?.map(|point| place(point, z).into())
+        }
     })
 }

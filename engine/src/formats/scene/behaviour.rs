@@ -28,7 +28,7 @@ pub(super) fn parse_value(field: Field<'_>) -> Result<Value> {
     match (field.text(), field.truth(), field.items()) {
         (Ok(text), ..) => Ok(text.into()),
         (_, Ok(truth), _) => Ok(truth.into()),
-        (.., Some(_)) => field.point().map(Into::into),
+        (.., Some(_)) => field.place().map(Into::into),
         _ => field.number(limits::NUMBER).map(Into::into),
     }
 }

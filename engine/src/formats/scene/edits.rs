@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::map::{OUTLINE_KEYS, parse_area, parse_link, parse_outline, read_tile};
+use super::map::{OUTLINE_KEYS, parse_ground_area, parse_link, parse_outline, read_tile};
 use crate::core::limits;
 use crate::formats::toml_table::{Field, Table};
 use crate::navigation::MapChange;
@@ -37,7 +37,12 @@ fn parse_tile(field: Field<'_>) -> Result<[i32; 2]> {
         .ok_or_else(|| field.expected("a tile's column and row, such as [2, 0]"))
 }
 
-pub(super) fn parse_edit(table: Table<'_>, scene: Table<'_>, folder: &Path) -> Result<TimedEdit> {
+/// A tile is baked for bodies of `radius`, unless the scene gives another.
+pub(super) fn parse_edit(
+    table: Table<'_>,
+    (scene, radius): (Table<'_>, f32),
+    folder: &Path,
+) -> Result<TimedEdit> {
     let table = table.with_keys(&format!("at until file {KINDS}"))?;
     let given: Vec<Field<'_>> = KINDS.split(' ').filter_map(|key| table.get(key)).collect();
     let [field] = given[..] else {
@@ -60,8 +65,9 @@ pub(super) fn parse_edit(table: Table<'_>, scene: Table<'_>, folder: &Path) -> R
     })?;
     let changes = match field.key {
         "area" => {
-            let area = field.table()?.with_keys(&format!("name cost flags {OUTLINE_KEYS}"))?;
-            vec![MapChange::AddArea(parse_area(area, "")?, parse_outline(area)?)]
+            let area =
+                field.table()?.with_keys(&format!("name cost speed flags {OUTLINE_KEYS}"))?;
+            vec![MapChange::AddArea(parse_ground_area(area, "")?, parse_outline(area)?)]
         }
         "link" => vec![MapChange::AddLink(parse_link(field.table()?)?)],
         "costs" => {
@@ -83,7 +89,7 @@ pub(super) fn parse_edit(table: Table<'_>, scene: Table<'_>, folder: &Path) -> R
             let file = table
                 .get("file")
                 .map_or_else(|| map.need("a map whose tiles are loaded", "file"), Ok)?;
-            vec![MapChange::LoadTile(read_tile(map, file, folder, parse_tile(field)?)?)]
+            vec![MapChange::LoadTile(read_tile((map, radius), file, folder, parse_tile(field)?)?)]
         }
         _ => vec![MapChange::UnloadTile(parse_tile(field)?)],
     };

@@ -16,14 +16,20 @@ pub(super) const OUTLINE_KEYS: &str = "box polygon heights";
 /// Metres of air above a level, unless the corners are given.
 const AIR_ABOVE_LEVEL: f32 = 10.0;
 
-pub(super) fn parse_map(table: Table<'_>, folder: &Path) -> Result<Map> {
+/// A level is baked for bodies of `radius`, unless it gives its own. A warning about that goes to `warnings`.
+pub(super) fn parse_map(
+    table: Table<'_>,
+    folder: &Path,
+    radius: f32,
+    warnings: &mut Vec<Error>,
+) -> Result<Map> {
     let table = table.with_keys(&format!(
-        "file walkable {GRID_KEYS} scale up bake air solid area link waypoints"
+        "file walkable {GRID_KEYS} scale up flip bake air solid area link waypoints"
     ))?;
-    let mut map = parse_ground(table, folder)?;
+    let mut map = parse_ground(table, folder, radius, warnings)?;
     for table in table.tables("area")? {
-        let table = table.with_keys(&format!("name cost flags {OUTLINE_KEYS}"))?;
-        let (area, outline) = (parse_area(table, "")?, parse_outline(table)?);
+        let table = table.with_keys(&format!("name cost speed flags {OUTLINE_KEYS}"))?;
+        let (area, outline) = (parse_ground_area(table, "")?, parse_outline(table)?);
         map = map.with_area(area, outline).map_err(|error| error.at_line(table.line))?;
     }
     for table in table.tables("link")? {
@@ -46,7 +52,12 @@ fn refuse(table: Table<'_>, keys: &str, kind: &str) -> Result<()> {
     }
 }
 
-fn parse_ground(table: Table<'_>, folder: &Path) -> Result<Map> {
+fn parse_ground(
+    table: Table<'_>,
+    folder: &Path,
+    radius: f32,
+    warnings: &mut Vec<Error>,
+) -> Result<Map> {
     let file = table.get("file");
     let kind = file
         .map(|file| MapKind::of(Path::new(file.text()?)).map_err(|error| file.blame(error)))
@@ -56,7 +67,7 @@ fn parse_ground(table: Table<'_>, folder: &Path) -> Result<Map> {
         refuse(table, GRID_KEYS, "a .map or .png grid")?;
     }
     if kind != Some(MapKind::Level) {
-        refuse(table, "scale up bake", "a level in an .obj, .glb or .gltf file")?;
+        refuse(table, "scale up flip bake", "a level in an .obj, .glb or .gltf file")?;
     }
     let read_level = level_reader(table)?;
     if let Some(air) = air {
@@ -68,11 +79,15 @@ fn parse_ground(table: Table<'_>, folder: &Path) -> Result<Map> {
     refuse(table, "solid", "[map.air]; on the ground, use an [[obstacle]]")?;
     match (file, table.get("walkable")) {
         (Some(file), None) => {
-            let bake = table.set(Bake::default(), "bake", |_, field| parse_bake(field.table()?))?;
+            let bake = bake_of(table, radius)?;
             let cells = parse_cells(table)?;
             load(file, folder, |path: PathBuf| match kind {
                 Some(MapKind::MovingAi | MapKind::Picture) => Map::load_cells(path, cells),
-                Some(MapKind::Level) => bake_level(&path, &read_level(&path)?, &bake),
+                Some(MapKind::Level) => {
+                    let (map, warning) = bake_level(&path, &read_level(&path)?, &bake)?;
+                    warnings.extend(warning);
+                    Ok(map)
+                }
                 _ => Map::load(path),
             })
         }
@@ -88,27 +103,26 @@ fn parse_ground(table: Table<'_>, folder: &Path) -> Result<Map> {
     }
 }
 
-/// Reads a level with the `scale` and `up` of a `[map]`.
+/// Reads a level with the `scale`, `up` and `flip` of a `[map]`.
 fn level_reader(table: Table<'_>) -> Result<impl Fn(&Path) -> Result<Level>> {
     let scale = table.set_number(1.0, "scale", limits::SCALE, |_, scale| scale)?;
     let up = table.set(None, "up", |_, field| field.text()?.parse().map(Some))?;
-    Ok(move |path: &Path| match up {
-        Some(up) => Level::load_with_up(path, scale, up),
-        None => Level::load(path, scale),
+    let is_flipped = table.set(false, "flip", |_, field| field.truth())?;
+    Ok(move |path: &Path| {
+        let level =
+            up.map_or_else(|| Level::load(path, scale), |up| Level::load_with_up(path, scale, up))?;
+        Ok(if is_flipped { level.flipped() } else { level })
     })
 }
 
 /// One tile of the level or the baked mesh that `file` names, with the settings of a `[map]`.
 pub(super) fn read_tile(
-    map: Table<'_>,
+    (map, radius): (Table<'_>, f32),
     file: Field<'_>,
     folder: &Path,
     tile: [i32; 2],
 ) -> Result<LevelTile> {
-    let (read_level, bake) = (
-        level_reader(map)?,
-        map.set(Bake::default(), "bake", |_, field| parse_bake(field.table()?))?,
-    );
+    let (read_level, bake) = (level_reader(map)?, bake_of(map, radius)?);
     load(file, folder, |path: PathBuf| match MapKind::of(&path)? {
         MapKind::Level => LevelTile::bake(&read_level(&path)?, &bake, tile),
         _ => BakedLevel::load(path)?.tile(tile),
@@ -128,20 +142,29 @@ fn parse_cells(table: Table<'_>) -> Result<Cells> {
     table.set(cells, "origin", |cells, field| Ok(cells.origin(field.point()?)))
 }
 
-fn parse_bake(table: Table<'_>) -> Result<Bake> {
+/// The settings of a `[map]`, for bodies of `radius` unless it gives another.
+fn bake_of(map: Table<'_>, radius: f32) -> Result<Bake> {
+    let usual = Bake::default().radius(radius);
+    map.set(usual, "bake", |usual, field| parse_bake(field.table()?, usual))
+}
+
+fn parse_bake(table: Table<'_>, usual: Bake) -> Result<Bake> {
     type Setter = fn(Bake, f32) -> Bake;
-    let table = table.with_keys("radius height climb slope cell_size cell_height tile_size")?;
-    let setters: [(&str, Setter); 6] = [
+    let table = table.with_keys("radius height climb slope cell_size cell_height tile_size jump_reach jump_height drop_height")?;
+    let setters: [(&str, Setter); 9] = [
         ("radius", Bake::radius),
         ("height", Bake::height),
         ("climb", Bake::climb),
         ("slope", Bake::slope),
         ("cell_size", Bake::cell_size),
         ("cell_height", Bake::cell_height),
+        ("jump_reach", Bake::jump_reach),
+        ("jump_height", Bake::jump_height),
+        ("drop_height", Bake::drop_height),
     ];
-    let bake = setters.into_iter().try_fold(Bake::default(), |bake, (key, set)| {
-        table.set_number(bake, key, limits::NUMBER, set)
-    })?;
+    let bake = setters
+        .into_iter()
+        .try_fold(usual, |bake, (key, set)| table.set_number(bake, key, limits::NUMBER, set))?;
     let bake = table.set(bake, "tile_size", |bake, field| Ok(bake.tile_size(field.whole()?)))?;
     bake.config().map(|_| bake)
 }
@@ -187,7 +210,7 @@ pub(super) fn parse_outline(table: Table<'_>) -> Result<Outline> {
     outline.region().map(|_| outline).map_err(|error| error.at_line(table.line))
 }
 
-pub(super) fn parse_area(table: Table<'_>, default_name: &str) -> Result<Area> {
+fn parse_area(table: Table<'_>, default_name: &str) -> Result<Area> {
     let area = Area::named(table.get("name").map_or(Ok(default_name), Field::text)?);
     let area = table.set_number(area, "cost", limits::COST, Area::cost)?;
     table.set(area, "flags", |area, field| {
@@ -195,13 +218,28 @@ pub(super) fn parse_area(table: Table<'_>, default_name: &str) -> Result<Area> {
     })
 }
 
+/// An area on the ground, which may also have a speed.
+pub(super) fn parse_ground_area(table: Table<'_>, default_name: &str) -> Result<Area> {
+    table.set_number(parse_area(table, default_name)?, "speed", limits::SPEED_FACTOR, Area::speed)
+}
+
 pub(super) fn parse_link(table: Table<'_>) -> Result<Link> {
-    let table = table.with_keys("from to one_way widest_radius name cost flags")?;
+    let table = table.with_keys(
+        "from to one_way widest_radius capacity speed duration width hosted name cost flags",
+    )?;
     let Some((from, to)) = table.get("from").zip(table.get("to")) else {
         return Err(Error::format("a link needs `from` and `to`").at_line(table.line));
     };
     let link = Link::between(from.place()?, to.place()?).area(parse_area(table, "link")?);
     let link = table.set_number(link, "widest_radius", limits::RADIUS, Link::widest_radius)?;
+    if let Some((_, duration)) = table.get("speed").zip(table.get("duration")) {
+        return Err(duration.blame(Error::format("a link has a `speed` or a `duration`, not both")));
+    }
+    let link = table.set_number(link, "speed", limits::LINK_SPEED, Link::speed)?;
+    let link = table.set_number(link, "duration", limits::DURATION, Link::duration)?;
+    let link = table.set_number(link, "width", limits::RANGE, Link::width)?;
+    let link = table.set(link, "capacity", |link, field| Ok(link.capacity(field.whole()?)))?;
+    let link = table.set(link, "hosted", |link, field| Ok(link.hosted(field.truth()?)))?;
     table.set(link, "one_way", |link, field| Ok(link.one_way(field.truth()?)))
 }
 

@@ -39,7 +39,7 @@ pub(super) fn parse_message(table: Table<'_>) -> Result<Message> {
     })?;
     if table.get("near").or(table.get("within")).is_some() {
         message = message.near(
-            table.need("`within`", "near")?.point()?,
+            table.need("`within`", "near")?.place()?,
             table.need("`near`", "within")?.number(limits::DISTANCE)?,
         );
     }

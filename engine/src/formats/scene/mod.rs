@@ -32,9 +32,9 @@ use crate::navigation::buffer_files;
 use crate::spawning::check_fit;
 use crate::state::State;
 use crate::{
-    AgentId, Behaviour, Bindings, Camera, Crowd, CrowdId, Detail, Error, ErrorKind, Exit, Gauge,
-    Influence, Message, MessageType, Obstacle, Policy, Result, Script, Settings, Simulation,
-    SmartObject, Target,
+    AgentId, Bake, Behaviour, Bindings, Camera, Crowd, CrowdId, Detail, Error, ErrorKind, Exit,
+    Gauge, Influence, Map, Message, MessageType, Obstacle, Policy, Result, Script, Settings,
+    Simulation, SmartObject, Target,
 };
 
 /// The newest version of the format.
@@ -57,6 +57,7 @@ pub struct Scene {
     text: String,
     settings: Settings,
     steps: Option<u64>,
+    map_warnings: Vec<Error>,
     /// Each item of this list and of those below comes with its line in the file.
     layers: Vec<(Influence, usize)>,
     obstacles: Vec<(Obstacle, usize)>,
@@ -120,15 +121,15 @@ impl Scene {
         self.files.iter().map(PathBuf::as_path)
     }
 
-    /// Warnings about the scene's trees and tables of agents: things that are allowed, but may be mistakes.
+    /// Warnings about the scene's level, trees and tables of agents: things that are allowed, but may be mistakes.
     pub fn warnings(&self) -> impl Iterator<Item = &Error> {
-        self.crowds.iter().flat_map(|(entry, _)| {
+        self.map_warnings.iter().chain(self.crowds.iter().flat_map(|(entry, _)| {
             let of_table = match &entry.members {
                 Members::Listed { table, .. } => &table.warnings[..],
                 _ => &[],
             };
             entry.crowd.behaviour.iter().flat_map(Behaviour::warnings).chain(of_table)
-        })
+        }))
     }
 
     /// How many steps the file suggests running.
@@ -254,14 +255,23 @@ impl Scene {
         }
         let table = table.with_keys(SCENE_KEYS)?;
         let folder = file.parent().unwrap_or(Path::new(""));
+        let crowds = parse_all(table, "crowd", |table, _| CrowdEntry::parse(table, folder))?;
+        let radius = crowds
+            .iter()
+            .map(|(entry, _)| entry.least_radius())
+            .fold(Bake::DEFAULT_RADIUS, f32::min);
+        let mut map_warnings = Vec::new();
         let mut scene = Self {
             files: vec![file.to_owned()],
             text: text.to_owned(),
-            settings: parse_settings(table, folder)?,
+            settings: parse_settings(table, |map| {
+                parse_map(map, folder, radius, &mut map_warnings)
+            })?,
+            map_warnings,
             steps: table.get("steps").map(Field::whole).transpose()?,
             layers: parse_all(table, "influence", |table, _| parse_layer(table))?,
             obstacles: parse_all(table, "obstacle", |table, _| parse_obstacle(table))?,
-            edits: parse_all(table, "edit", |edit, _| parse_edit(edit, table, folder))?,
+            edits: parse_all(table, "edit", |edit, _| parse_edit(edit, (table, radius), folder))?,
             exits: parse_all(table, "exit", parse_exit)?,
             gauges: parse_all(table, "gauge", parse_gauge)?,
             message_types: parse_all(table, "message_type", |table, _| parse_message_type(table))?,
@@ -275,7 +285,7 @@ impl Scene {
                 .collect::<Result<_>>()?,
             scripts: parse_scripts(table, folder)?,
             policies: parse_all(table, "policy", |table, _| parse_policy(table, folder))?,
-            crowds: parse_all(table, "crowd", |table, _| CrowdEntry::parse(table, folder))?,
+            crowds,
             bindings: parse_all(table, "input", |table, _| parse_bindings(table))?,
             cameras: parse_all(table, "camera", |table, _| parse_camera(table))?,
             detail: table.set(None, "detail", |_, field| {
@@ -350,6 +360,19 @@ impl CrowdEntry {
         Ok(Self { crowd, members, target, follow, units })
     }
 
+    /// The radius of its smallest agent.
+    fn least_radius(&self) -> f32 {
+        let usual = self.crowd.radius.unwrap_or(self.crowd.motion.model.default_radius());
+        match &self.members {
+            Members::Listed { table, .. } => table
+                .agents
+                .iter()
+                .map(|agent| agent.radius.unwrap_or(usual).max(0.0))
+                .fold(f32::MAX, f32::min),
+            Members::Scattered(_) | Members::Source(_) => usual,
+        }
+    }
+
     /// Adds the crowd, and returns those of its agents that are there from the start.
     fn spawn(&self, state: &mut State) -> Result<Vec<AgentId>> {
         let crowd = state.add_crowd(&self.crowd)?;
@@ -415,7 +438,10 @@ fn load<T>(field: Field<'_>, folder: &Path, read: impl FnOnce(PathBuf) -> Result
     read(locate(field, folder)?).map_err(|error| field.blame(error.without_location_if_io()))
 }
 
-fn parse_settings(table: Table<'_>, folder: &Path) -> Result<Settings> {
+fn parse_settings(
+    table: Table<'_>,
+    parse_map: impl FnOnce(Table<'_>) -> Result<Map>,
+) -> Result<Settings> {
     let checked = |settings: Settings| settings.avoidance().map(|_| settings);
     let mut settings = table.set_number(Settings::default(), "dt", limits::DT, Settings::dt)?;
     settings = table.set(settings, "seed", |settings, field| Ok(settings.seed(field.whole()?)))?;
@@ -427,9 +453,8 @@ fn parse_settings(table: Table<'_>, folder: &Path) -> Result<Settings> {
     })?;
     settings =
         table.set(settings, "sleeping", |settings, field| Ok(settings.sleeping(field.truth()?)))?;
-    settings = table.set(settings, "map", |settings, field| {
-        Ok(settings.map(parse_map(field.table()?, folder)?))
-    })?;
+    settings = table
+        .set(settings, "map", |settings, field| Ok(settings.map(parse_map(field.table()?)?)))?;
     table.set(settings, "avoidance", |mut settings, field| {
         let table = field.table()?.with_keys("neighbours neighbour_gap horizon")?;
         settings = table.set(settings, "neighbours", |settings, field| {

@@ -3,7 +3,7 @@
 use crate::command::Command;
 use crate::groups::units::PackedDispatch;
 use crate::state::State;
-use crate::{AgentId, Result, Simulation, UnitId, Value, ValueKind};
+use crate::{AgentId, Place, Result, Simulation, UnitId, Value, ValueKind};
 
 /// An order or a report.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,6 +13,8 @@ pub struct Dispatch {
     pub text: String,
     /// The place that the order or report is about.
     pub place: Option<[f32; 2]>,
+    /// The z of that, if it has one.
+    pub height: Option<f32>,
     /// The steps that had been taken when it was given.
     pub tick: u64,
 }
@@ -71,6 +73,11 @@ impl Simulation {
     /// Gives a unit an order, which its members' trees can read. Without a `place` the order keeps
     /// the place of the last one.
     pub fn order_unit(&mut self, unit: UnitId, task: &str, place: Option<[f32; 2]>) -> Result<()> {
+        self.order_unit_to(unit, task, place.map(Into::into))
+    }
+
+    /// As [`Self::order_unit`], for a place that may have a height.
+    pub fn order_unit_to(&mut self, unit: UnitId, task: &str, place: Option<Place>) -> Result<()> {
         self.state
             .logged(|| Command::OrderUnit(unit, task.to_owned(), place))
             .order_unit(unit, task, place)
@@ -93,7 +100,12 @@ impl Simulation {
             } else {
                 String::new()
             };
-            Dispatch { text, place: dispatch.place.map(Into::into), tick: dispatch.tick }
+            Dispatch {
+                text,
+                place: dispatch.place.map(|own| own.truncate().into()),
+                height: dispatch.place.and_then(|own| Place::from_vec3(own).height()),
+                tick: dispatch.tick,
+            }
         };
         Ok(UnitState {
             rank: self.state.units.ranks[unit.rank].clone(),

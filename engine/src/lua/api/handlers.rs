@@ -251,11 +251,11 @@ impl Host for HandlerHost<'_> {
                 )
             }
             "influence" => {
-                (state.layers.sample(first.text("layer")?, second.point("point")?)?.into(), 0)
+                (state.layers.sample(first.text("layer")?, second.place("point")?)?.into(), 0)
             }
             "stamp" => {
                 let (layer, amount) = (first.text("layer")?, third.number("amount")?);
-                (state.layers.stamp(layer, second.point("point")?, amount)?.into(), 0)
+                (state.layers.stamp(layer, second.place("point")?, amount)?.into(), 0)
             }
             "make_sound" => {
                 let maker = third.given().map(|maker| maker.agent("maker")).transpose()?;
@@ -285,6 +285,14 @@ impl Host for HandlerHost<'_> {
             "crowd" => at.crowd.index().into(),
             "value" => {
                 state.agent_tree(agent)?.value(first.text("key")?, None, &state.texts)?.into()
+            }
+            "place_value" => {
+                let value = state.agent_tree(agent)?.value(
+                    first.text("key")?,
+                    Some(crate::ValueKind::Point),
+                    &state.texts,
+                )?;
+                ScriptValue::with_height(value.and_then(|value| value.place()))
             }
             "set_value" => {
                 let key = first.text("key")?;
@@ -342,10 +350,15 @@ fn occasion(event: &Event) -> Option<&'static str> {
 }
 
 fn describe_message(message: &Message) -> ScriptValue {
-    let arguments = message.arguments.iter().map(|(name, value)| (&**name, value.clone().into()));
+    let arguments = message.arguments.iter().map(|own| (&*own.name, own.value().into()));
+    let places = message
+        .arguments
+        .iter()
+        .filter_map(|own| Some((&*own.name, ScriptValue::with_height(Some(own.value().place()?)))));
     ScriptValue::record([
         ("type", message.type_name().into()),
         ("arguments", ScriptValue::record(arguments)),
+        ("places", ScriptValue::record(places)),
         ("sender", message.sender().into()),
         ("recipient", message.recipient().into()),
     ])

@@ -85,9 +85,9 @@ impl Simulation {
     }
 
     /// The value of a key of the scene's blackboard, which all scripts share; `None` if the key is
-    /// not set.
+    /// not set. A point comes without its height.
     pub fn scene_value(&self, key: &str) -> Option<Value> {
-        self.state.scripts.value(key)?.value(key).ok()
+        self.state.scripts.value(key)?.value(key).ok().map(Value::flat)
     }
 
     /// Sets a key of the scene's blackboard, to a value of any kind.

@@ -41,6 +41,13 @@ impl Simulation {
         self.state.logged(|| Command::Drive(agent, place)).drive(agent, place)
     }
 
+    /// Puts an agent that is on a [hosted](crate::Link::hosted) link at a share of the way across, from 0 to 1. With 1 the crossing
+    /// is done, and the agent leaves the link in the next step. Until then it stays where it was put.
+    pub fn set_link_progress(&mut self, agent: AgentId, progress: f32) -> Result<()> {
+        let state = self.state.logged(|| Command::SetLinkProgress(agent, progress));
+        crate::motion::set_link_progress(&mut state.world, agent, progress)
+    }
+
     /// Sets the agent that an agent's steering behaviours mean by
     /// [`Target::Agent`](crate::Target::Agent). With `None`, or once the target is gone, they use
     /// the nearest agent in sight.

@@ -7,6 +7,8 @@ use std::sync::OnceLock;
 use throng_systems::math::{IVec2, Vec3};
 use throng_systems::nav::bake::{BakeConfig, MAX_LEVEL_HEIGHT, Surface, Tile, TileRange, stitch};
 
+use throng_systems::spatial::TileSolids;
+
 use super::{Bake, Level, LevelTile, navmesh_file};
 use crate::core::limits::check_area;
 use crate::core::{read_binary, write_whole};
@@ -14,6 +16,8 @@ use crate::{Error, Result};
 
 /// The most cells to voxelise, tile borders included. Baking this many takes minutes.
 const MAX_BAKED_CELLS: f64 = (1 << 29) as f64;
+
+const FLIP: &str = "turn it over with `flip` in [map], `throng bake --flip` or Level::flipped";
 
 /// The walkable surface of a [`Level`], as convex polygons on any number of floors.
 ///
@@ -30,7 +34,7 @@ const MAX_BAKED_CELLS: f64 = (1 << 29) as f64;
 pub struct BakedLevel {
     settings: Bake,
     config: BakeConfig,
-    /// The tiles that have polygons, row by row.
+    /// The tiles that have polygons or triangles, row by row.
     tiles: Vec<Tile>,
     surface: Surface,
 }
@@ -73,7 +77,7 @@ impl BakedLevel {
         LevelTile::of(&self.settings, tile, found.ok().map(|at| self.tiles[at].clone()))
     }
 
-    /// The column and row of each tile that has ground.
+    /// The column and row of each tile that has ground, or anything that blocks sight.
     pub fn tiles(&self) -> impl Iterator<Item = [i32; 2]> {
         self.tiles.iter().map(|tile| tile.coord.into())
     }
@@ -119,6 +123,45 @@ impl BakedLevel {
         })
     }
 
+    /// If less than half of the area that faces up in `level` is walkable in this bake of it, says so and why.
+    pub fn warning(&self, level: &Level) -> Option<Error> {
+        let normals =
+            level.corners().iter().map(|[a, b, c]| (*b - *a).cross(*c - *a).as_dvec3() / 2.0);
+        let (mut upward, mut steep, mut downward) = (0.0, 0.0, 0.0);
+        for normal in normals {
+            (upward, downward) = (upward + normal.z.max(0.0), downward - normal.z.min(0.0));
+            steep += if normal.z <= normal.length() * self.config.slope_cosine {
+                normal.z.max(0.0)
+            } else {
+                0.0
+            };
+        }
+        let (area, Bake { radius, height, slope, .. }) = (self.area(), &self.settings);
+        let cause = if 2.0 * area >= upward {
+            let cause = format!(
+                "{downward:.0} m² of the level face down and only {upward:.0} m² up; if those are its floors, {FLIP}"
+            );
+            return (downward > 5.0 * upward).then(|| Error::invalid(cause));
+        } else if 2.0 * steep > upward - area {
+            format!("{steep:.0} m² are steeper than the `slope` of {slope} degrees")
+        } else {
+            format!(
+                "most of the rest is within the `radius` of {radius} m of a wall or an edge, or has less than the `height` of {height} m above it; check the scale too"
+            )
+        };
+        Some(Error::invalid(format!(
+            "only {area:.0} of the {upward:.0} m² that face up are walkable: {cause}"
+        )))
+    }
+
+    pub(crate) fn solids(&self) -> impl Iterator<Item = (IVec2, &TileSolids)> {
+        self.tiles.iter().map(|tile| (tile.coord, &tile.solids))
+    }
+
+    pub(crate) fn settings(&self) -> &Bake {
+        &self.settings
+    }
+
     pub(crate) fn surface(&self) -> &Surface {
         &self.surface
     }
@@ -132,10 +175,9 @@ impl BakedLevel {
         let surface = stitch(&config, &tiles)
             .map_err(|flaw| Error::invalid(format!("polygon {} {}", flaw.polygon, flaw.cause)))?;
         if surface.polygons.is_empty() {
-            return Err(Error::invalid(
-                "nothing in the level is walkable; check its scale, which axis is up, and that \
-                 its floors face upward",
-            ));
+            return Err(Error::invalid(format!(
+                "nothing in the level is walkable; check its scale and which axis is up, and if its floors face down, {FLIP}"
+            )));
         }
         Ok(Self { settings, config, tiles, surface })
     }
@@ -182,7 +224,7 @@ fn tile_coords(TileRange { low, high }: TileRange) -> impl Iterator<Item = IVec2
     (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| IVec2::new(x, y)))
 }
 
-/// The tiles in `range` that have polygons, row by row.
+/// The tiles in `range` that have polygons or triangles, row by row.
 pub(super) fn bake_tiles(
     level: &Level,
     settings: &Bake,
@@ -216,7 +258,7 @@ pub(super) fn bake_tiles(
             let middle = (coord.as_vec2() + 0.5) * f32::from(config.tile_side) * config.cell_size;
             Error::invalid(format!("near x {:.0}, y {:.0}: {fault}", middle.x, middle.y))
         })?;
-        tiles.extend(tile.filter(|tile| !tile.polygons.is_empty()));
+        tiles.extend(tile.filter(|tile| !tile.polygons.is_empty() || !tile.solids.is_empty()));
     }
     Ok(tiles)
 }

@@ -5,13 +5,11 @@ use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
-use gltf::json::accessor::{ComponentType, GenericComponentType, Type};
-use gltf::json::buffer::View;
-use gltf::json::validation::{Checked, USize64};
-use gltf::json::{Accessor, Index, Root};
 use percent_encoding::percent_decode_str;
 use throng_io::excerpt;
 
+use super::gltf_json::{Accessor, Numbers, Root, View, Whole};
+use super::triangles::MAX_TRIANGLES;
 use crate::core::read_binary;
 use crate::{Error, ErrorKind, Result};
 
@@ -21,8 +19,8 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 );
 
 /// The item at `index`. `what` names the kind of item in an error.
-pub(super) fn item<'a, T>(what: &str, items: &'a [T], index: Index<T>) -> Result<&'a T> {
-    items.get(index.value()).ok_or_else(|| {
+pub(super) fn item<'a, T>(what: &str, items: &'a [T], Whole(index): Whole) -> Result<&'a T> {
+    items.get(index).ok_or_else(|| {
         Error::format(format!("{what} {index} is named, but the file has {}", items.len()))
     })
 }
@@ -56,78 +54,128 @@ pub(super) struct Buffers<'a> {
     folder: &'a Path,
     binary_chunk: Option<&'a [u8]>,
     loaded: Vec<Option<Cow<'a, [u8]>>>,
+    /// The views that were compressed, by their indices.
+    #[cfg(feature = "meshopt")]
+    decoded: rustc_hash::FxHashMap<usize, Vec<u8>>,
 }
 
 impl<'a> Buffers<'a> {
     pub(super) fn new(root: &'a Root, file: &'a Path, binary_chunk: Option<&'a [u8]>) -> Self {
         let folder = file.parent().unwrap_or(Path::new(""));
-        Self { root, folder, binary_chunk, loaded: vec![None; root.buffers.len()] }
+        Self {
+            root,
+            folder,
+            binary_chunk,
+            loaded: vec![None; root.buffers.len()],
+            #[cfg(feature = "meshopt")]
+            decoded: Default::default(),
+        }
     }
 
-    /// The components of all of an accessor's elements, which must be of the type `wanted`.
-    pub(super) fn numbers(&mut self, index: Index<Accessor>, wanted: Type) -> Result<Vec<f64>> {
+    /// The components of all of an accessor's elements, each of which must have `width` of them: 1 or 3.
+    pub(super) fn numbers(&mut self, index: Whole, width: usize) -> Result<Vec<f64>> {
         let accessor = item("accessor", &self.root.accessors, index)?;
-        self.read(accessor, wanted).map_err(|error| error.about(format_args!("accessor {index}")))
+        self.elements(accessor, width)
+            .map_err(|error| error.about(format_args!("accessor {}", index.0)))
     }
 
-    fn read(&mut self, accessor: &Accessor, wanted: Type) -> Result<Vec<f64>> {
-        let (Checked::Valid(GenericComponentType(kind)), true) =
-            (accessor.component_type, accessor.type_ == Checked::Valid(wanted))
-        else {
+    fn elements(&mut self, accessor: &Accessor, width: usize) -> Result<Vec<f64>> {
+        if accessor.element != if width == 1 { "SCALAR" } else { "VEC3" } {
             return Err(Error::format("its type does not suit its use"));
+        }
+        let (numbers, Whole(count)) = (accessor.numbers, accessor.count);
+        let Some(sparse) = &accessor.sparse else { return self.read(numbers, count, width) };
+        let mut elements = match numbers.buffer_view {
+            None if count <= 3 * MAX_TRIANGLES => vec![0.0; count * width],
+            _ => self.read(numbers, count, width)?,
         };
-        let (Some(view), None) = (accessor.buffer_view, &accessor.sparse) else {
-            let message = "it is sparse or has no data; export the level with plain buffers";
-            return Err(Error::new(ErrorKind::Unsupported, message));
-        };
-        let view = item("buffer view", &self.root.buffer_views, view)?;
-        let size = kind.size() * wanted.multiplicity();
-        let stride = view.byte_stride.map_or(0, |stride| stride.0).max(size);
-        let (bytes, count) = (self.bytes_of(view)?, to_size(Some(accessor.count)));
+        let Numbers { buffer_view, byte_offset, .. } = sparse.values;
+        let values =
+            self.read(Numbers { buffer_view, byte_offset, ..numbers }, sparse.count.0, width)?;
+        for (index, value) in
+            self.read(sparse.indices, sparse.count.0, 1)?.into_iter().zip(values.chunks(width))
+        {
+            let element = elements.chunks_mut(width).nth(index as usize);
+            element
+                .ok_or_else(|| Error::format("a sparse index is past its end"))?
+                .copy_from_slice(value);
+        }
+        Ok(elements)
+    }
+
+    fn read(&mut self, numbers: Numbers, count: usize, width: usize) -> Result<Vec<f64>> {
+        let kind = COMPONENT_TYPES.iter().find(|kind| kind.code == numbers.component_type.0);
+        let kind = kind.ok_or_else(|| Error::format("its type does not suit its use"))?;
+        let index = numbers.buffer_view.ok_or_else(|| Error::format("it has no data"))?;
+        let (view, size) =
+            (item("buffer view", &self.root.buffer_views, index)?, kind.size * width);
+        let stride = view.byte_stride.0.max(size);
         let length =
             count.checked_sub(1).map_or(0, |gaps| gaps.saturating_mul(stride).saturating_add(size));
-        let bytes = part(bytes, accessor.byte_offset, length)
+        let bytes = part(self.view(index)?, numbers.byte_offset, length)
             .ok_or_else(|| Error::format("it reaches past the end of its buffer view"))?;
-        let components =
-            bytes.chunks(stride).flat_map(|element| element[..size].chunks(kind.size()));
-        Ok(components.map(|bytes| component(kind, accessor.normalized, bytes)).collect())
+        let components = bytes.chunks(stride).flat_map(|element| element[..size].chunks(kind.size));
+        Ok(components.map(|bytes| kind.value(bytes, numbers.normalized)).collect())
+    }
+
+    fn view(&mut self, Whole(index): Whole) -> Result<&[u8]> {
+        let view = &self.root.buffer_views[index];
+        #[cfg(feature = "meshopt")]
+        if let Some(compressed) = &view.extensions.compressed {
+            if !self.decoded.contains_key(&index) {
+                let bytes = super::gltf_meshopt::decode(compressed, self.bytes_of(compressed)?)?;
+                self.decoded.insert(index, bytes);
+            }
+            return Ok(&self.decoded[&index]);
+        }
+        self.bytes_of(view)
     }
 
     fn bytes_of(&mut self, view: &View) -> Result<&[u8]> {
-        let buffer = item("buffer", &self.root.buffers, view.buffer)?;
-        let no_data = || Error::format(format!("buffer {} has no data", view.buffer));
-        let bytes = match &mut self.loaded[view.buffer.value()] {
+        let (buffer, Whole(index)) =
+            (item("buffer", &self.root.buffers, view.buffer)?, view.buffer);
+        let no_data = || Error::format(format!("buffer {index} has no data"));
+        let bytes = match &mut self.loaded[index] {
             Some(bytes) => bytes,
             empty => empty.insert(match &buffer.uri {
                 Some(uri) => Cow::Owned(fetch(uri, self.folder)?),
                 None => Cow::Borrowed(self.binary_chunk.ok_or_else(no_data)?),
             }),
         };
-        part(bytes, view.byte_offset, to_size(Some(view.byte_length))).ok_or_else(|| {
-            Error::format(format!("buffer {} is shorter than the file says", view.buffer))
-        })
+        part(bytes, view.byte_offset, view.byte_length.0)
+            .ok_or_else(|| Error::format(format!("buffer {index} is shorter than the file says")))
     }
 }
 
-fn to_size(number: Option<USize64>) -> usize {
-    number.map_or(0, |number| usize::try_from(number.0).unwrap_or(usize::MAX))
+fn part(bytes: &[u8], offset: Whole, length: usize) -> Option<&[u8]> {
+    bytes.get(offset.0..)?.get(..length)
 }
 
-fn part(bytes: &[u8], offset: Option<USize64>, length: usize) -> Option<&[u8]> {
-    bytes.get(to_size(offset)..)?.get(..length)
+/// A type of number.
+struct ComponentType {
+    code: usize,
+    /// Bytes.
+    size: usize,
+    from_bits: fn(u32) -> f64,
+    /// The value that stands for 1 if the number is normalised.
+    unit: f64,
 }
 
-fn component(kind: ComponentType, is_normalised: bool, bytes: &[u8]) -> f64 {
-    let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u32::from(byte));
-    let (value, most) = match kind {
-        ComponentType::F32 => return f32::from_bits(bits).into(),
-        ComponentType::U32 => return bits.into(),
-        ComponentType::U16 => (f64::from(bits), 65535.0),
-        ComponentType::U8 => (f64::from(bits), 255.0),
-        ComponentType::I16 => (f64::from(bits as i16), 32767.0),
-        ComponentType::I8 => (f64::from(bits as i8), 127.0),
-    };
-    if is_normalised { (value / most).max(-1.0) } else { value }
+const COMPONENT_TYPES: [ComponentType; 6] = [
+    ComponentType { code: 5120, size: 1, from_bits: |bits| (bits as i8).into(), unit: 127.0 },
+    ComponentType { code: 5121, size: 1, from_bits: f64::from, unit: 255.0 },
+    ComponentType { code: 5122, size: 2, from_bits: |bits| (bits as i16).into(), unit: 32767.0 },
+    ComponentType { code: 5123, size: 2, from_bits: f64::from, unit: 65535.0 },
+    ComponentType { code: 5125, size: 4, from_bits: f64::from, unit: 1.0 },
+    ComponentType { code: 5126, size: 4, from_bits: |bits| f32::from_bits(bits).into(), unit: 1.0 },
+];
+
+impl ComponentType {
+    fn value(&self, bytes: &[u8], is_normalised: bool) -> f64 {
+        let value =
+            (self.from_bits)(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u32::from(byte)));
+        if is_normalised && self.size < 4 { (value / self.unit).max(-1.0) } else { value }
+    }
 }
 
 /// The bytes embedded in `uri`, or those of the file that it names relative to `folder`.

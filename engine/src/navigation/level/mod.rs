@@ -3,6 +3,9 @@
 mod baked;
 
 mod gltf_buffers;
+mod gltf_json;
+#[cfg(feature = "meshopt")]
+mod gltf_meshopt;
 mod gltf_scene;
 mod navmesh_file;
 mod obj;

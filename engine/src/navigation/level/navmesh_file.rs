@@ -2,13 +2,15 @@
 
 use throng_systems::math::{IVec2, Vec3};
 use throng_systems::nav::bake::{BakeConfig, EdgeNeighbour, Tile, TileCorner, TilePolygon};
+use throng_systems::spatial::TileSolids;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Bake;
+use crate::core::limits::COORDINATE;
 use crate::{Error, ErrorKind, Result};
 
 const MAGIC: &[u8; 8] = b"THRONGNM";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// Written instead of the index of the polygon across an edge.
 const WALL: u32 = u32::MAX;
 const SEAM: u32 = u32::MAX - 1;
@@ -19,11 +21,25 @@ const MAX_CELLS_FROM_ORIGIN: i64 = 1 << 25;
 pub(super) fn encode(settings: &Bake, config: &BakeConfig, tiles: &[Tile]) -> Vec<u8> {
     let mut file = Writer(MAGIC.to_vec());
     file.put(VERSION.to_le_bytes());
-    let Bake { radius, height, climb, slope, cell_height, tile_size, .. } = *settings;
+    let Bake {
+        radius,
+        height,
+        climb,
+        slope,
+        cell_height,
+        tile_size,
+        jump_reach,
+        jump_height,
+        drop_height,
+        ..
+    } = *settings;
     for number in [radius, height, climb, slope, config.cell_size, cell_height] {
         file.put(number.to_le_bytes());
     }
     file.put(tile_size.to_le_bytes());
+    [jump_reach, jump_height, drop_height]
+        .into_iter()
+        .for_each(|metres| file.put(metres.to_le_bytes()));
     file.list(tiles, Writer::tile);
     file.put(xxh3_64(&file.0).to_le_bytes());
     file.0
@@ -44,7 +60,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<(Bake, Vec<Tile>)> {
     }
     match file.0.split_last_chunk() {
         Some((body, sum)) if xxh3_64(&bytes[..bytes.len() - 8]).to_le_bytes() == *sum => {
-            Reader(body).body().map_err(damaged)
+            Reader(body).body(version).map_err(damaged)
         }
         _ => Err(damaged(Error::format("its checksum does not match"))),
     }
@@ -73,10 +89,13 @@ impl Writer {
         self.list(&tile.polygons, |file, polygon| {
             file.put(polygon.cells.to_le_bytes());
             file.list(&polygon.corners, Self::corner);
-            file.list(&polygon.detail, |file, triangle| {
-                triangle.iter().flat_map(Vec3::to_array).for_each(|at| file.put(at.to_le_bytes()));
-            });
+            file.list(&polygon.detail, Self::triangle);
         });
+        self.list(&tile.solids, Self::triangle);
+    }
+
+    fn triangle(&mut self, corners: &[Vec3; 3]) {
+        corners.iter().flat_map(Vec3::to_array).for_each(|at| self.put(at.to_le_bytes()));
     }
 
     fn corner(&mut self, corner: &TileCorner) {
@@ -118,8 +137,8 @@ impl Reader<'_> {
         (0..count).map(|_| read(self)).collect()
     }
 
-    fn body(&mut self) -> Result<(Bake, Vec<Tile>)> {
-        let settings = Bake::default()
+    fn body(&mut self, version: u32) -> Result<(Bake, Vec<Tile>)> {
+        let mut settings = Bake::default()
             .radius(self.float()?)
             .height(self.float()?)
             .climb(self.float()?)
@@ -127,8 +146,18 @@ impl Reader<'_> {
             .cell_size(self.float()?)
             .cell_height(self.float()?)
             .tile_size(u32::from_le_bytes(self.take()?));
-        let tile_side = settings.config()?.tile_side;
-        let tiles = self.list(|file| file.tile(tile_side))?;
+        if version > 1 {
+            settings = settings
+                .jump_reach(self.float()?)
+                .jump_height(self.float()?)
+                .drop_height(self.float()?);
+        }
+        let config = settings.config()?;
+        let tiles = self.list(|file| {
+            let tile = file.tile(config.tile_side)?;
+            let solids = if version > 1 { file.solids()? } else { tile.stand_in_solids(&config) };
+            Ok(Tile { solids, ..tile })
+        })?;
         let row_first = |tile: &Tile| (tile.coord.y, tile.coord.x);
         if !self.0.is_empty() || !tiles.is_sorted_by(|a, b| row_first(a) < row_first(b)) {
             return Err(Error::format("its tiles are out of order, or followed by more"));
@@ -147,10 +176,22 @@ impl Reader<'_> {
             Ok(TilePolygon {
                 cells: u32::from_le_bytes(file.take()?),
                 corners: file.list(Self::corner)?,
-                detail: file.list(|file| Ok([file.point()?, file.point()?, file.point()?]))?,
+                detail: file.list(Self::triangle)?,
             })
         })?;
-        Ok(Tile { coord, base, polygons })
+        Ok(Tile { coord, base, polygons, solids: TileSolids::default() })
+    }
+
+    fn solids(&mut self) -> Result<TileSolids> {
+        let triangles = self.list(Self::triangle)?;
+        let mut coordinates = triangles.as_flattened().iter().flat_map(Vec3::to_array);
+        coordinates
+            .try_for_each(|at| COORDINATE.check("a coordinate", at).map(drop))
+            .map(|()| triangles.into())
+    }
+
+    fn triangle(&mut self) -> Result<[Vec3; 3]> {
+        Ok([self.point()?, self.point()?, self.point()?])
     }
 
     fn point(&mut self) -> Result<Vec3> {

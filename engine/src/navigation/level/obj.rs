@@ -3,20 +3,23 @@
 use std::borrow::Cow;
 
 use throng_io::excerpt;
+use throng_systems::math::DVec3;
 use throng_systems::math::ear_clipping::{MAX_CONCAVE_CORNERS, triangulate};
 
+use super::triangles::Part;
 use crate::{Error, Result};
 
-/// Calls `add` with each triangle, in the file's own axes and units.
-pub(super) fn read(text: &str, add: &mut impl FnMut([[f64; 3]; 3]) -> Result<()>) -> Result<()> {
+/// Calls `add` with each object or group, in the file's own axes and units.
+pub(super) fn read(text: &str, add: &mut impl FnMut(Part) -> Result<()>) -> Result<()> {
     let mut vertices = Vec::new();
     // Faces wait until the end, since some name vertices that are listed after them.
-    let mut faces = Vec::new();
+    let (mut faces, mut group) = (Vec::new(), 0);
     for (line, statement) in statements(text) {
         let mut words = statement.split_whitespace();
         match words.next() {
             Some("v" | "V") => vertices.push(read_vertex(words).map_err(|e| e.at_line(line))?),
-            Some("f" | "F") => faces.push((line, vertices.len(), statement.clone())),
+            Some("f" | "F") => faces.push((group, line, vertices.len(), statement.clone())),
+            Some("o" | "g") => group += 1,
             Some(word) if is_run_together(word) => {
                 let message = format!("cannot read `{}`; put spaces between values", excerpt(word));
                 return Err(Error::format(message).at_line(line));
@@ -24,8 +27,13 @@ pub(super) fn read(text: &str, add: &mut impl FnMut([[f64; 3]; 3]) -> Result<()>
             _ => {}
         }
     }
-    for (line, listed_before, statement) in faces {
-        read_face(&statement, &vertices, listed_before, add).map_err(|e| e.at_line(line))?;
+    for own in faces.chunk_by(|a, b| a.0 == b.0) {
+        let mut triangles = Vec::new();
+        for (_, line, listed_before, statement) in own {
+            read_face(statement, &vertices, *listed_before, &mut triangles)
+                .map_err(|e| e.at_line(*line))?;
+        }
+        add(Part { triangles, is_double_sided: false }).map_err(|e| e.at_line(own[0].1))?;
     }
     Ok(())
 }
@@ -71,7 +79,7 @@ fn read_face(
     statement: &str,
     vertices: &[[f64; 3]],
     listed_before: usize,
-    add: &mut impl FnMut([[f64; 3]; 3]) -> Result<()>,
+    triangles: &mut Vec<[DVec3; 3]>,
 ) -> Result<()> {
     let corner = |word: &str| {
         let number: isize = word.split('/').next().unwrap_or_default().parse().map_err(|_| {
@@ -88,11 +96,19 @@ fn read_face(
     };
     let corners = statement.split_whitespace().skip(1).map(corner).collect::<Result<Vec<_>>>()?;
     match corners[..] {
-        [] | [_] | [_, _] => Err(Error::format("a face needs at least three corners")),
-        [a, b, c] => add([a, b, c]),
-        _ => triangulate(&corners).ok_or_else(|| Error::format(format!(
-"a concave face has {} corners, but the limit is {MAX_CONCAVE_CORNERS}; export the level as triangles", corners.len())))?
-            .into_iter()
-            .try_for_each(|triangle| add(triangle.map(|index| corners[index]))),
+        [] | [_] | [_, _] => return Err(Error::format("a face needs at least three corners")),
+        [a, b, c] => triangles.push([a, b, c].map(DVec3::from)),
+        _ => {
+            let pieces = triangulate(&corners).ok_or_else(|| {
+                Error::format(format!(
+                    "a concave face has {} corners, but the limit is {MAX_CONCAVE_CORNERS}; export the level as triangles",
+                    corners.len()
+                ))
+            })?;
+            triangles.extend(
+                pieces.into_iter().map(|piece| piece.map(|index| DVec3::from(corners[index]))),
+            );
+        }
     }
+    Ok(())
 }

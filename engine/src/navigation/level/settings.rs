@@ -3,10 +3,11 @@
 use std::ops::RangeInclusive;
 
 use throng_jobs::Executor;
+use throng_systems::nav::Leaps;
 use throng_systems::nav::bake::{BakeConfig, MAX_EROSION, MAX_HEADROOM, MAX_TILE_SIDE};
 
 use crate::core::Threads;
-use crate::core::limits::{CELL_SIZE, DISTANCE};
+use crate::core::limits::{CELL_SIZE, DISTANCE, LEAP};
 use crate::{Error, Result};
 
 const MIN_TILE_SIDE: u16 = 16;
@@ -28,6 +29,9 @@ pub struct Bake {
     pub(super) slope: f32,
     pub(super) cell_height: f32,
     pub(super) tile_size: u32,
+    pub(super) jump_reach: f32,
+    pub(super) jump_height: f32,
+    pub(super) drop_height: f32,
     cell_size: Option<f32>,
     threads: Option<usize>,
 }
@@ -35,12 +39,15 @@ pub struct Bake {
 impl Default for Bake {
     fn default() -> Self {
         Self {
-            radius: 0.25,
+            radius: Self::DEFAULT_RADIUS,
             height: 1.8,
             climb: 0.5,
             slope: 45.0,
             cell_height: 0.05,
             tile_size: 128,
+            jump_reach: 0.0,
+            jump_height: 0.0,
+            drop_height: 0.0,
             cell_size: None,
             threads: None,
         }
@@ -48,6 +55,8 @@ impl Default for Bake {
 }
 
 impl Bake {
+    pub(crate) const DEFAULT_RADIUS: f32 = 0.25;
+
     /// How far the mesh keeps from walls and ledges, rounded up to at most 127 cells; 0.25 m by
     /// default, like an agent's radius. It may be 0.
     pub fn radius(self, metres: f32) -> Self {
@@ -88,6 +97,32 @@ impl Bake {
         Self { tile_size: cells, ..self }
     }
 
+    /// The widest gap that agents jump across, up to 20 m. With the default of 0 they jump across none.
+    pub fn jump_reach(self, metres: f32) -> Self {
+        Self { jump_reach: metres, ..self }
+    }
+
+    /// The highest ledge that agents jump up to, up to 20 m. With the default of 0 they jump up to none.
+    pub fn jump_height(self, metres: f32) -> Self {
+        Self { jump_height: metres, ..self }
+    }
+
+    /// The highest ledge that agents drop from, up to 20 m; never less than the jump height, and 0 by default.
+    pub fn drop_height(self, metres: f32) -> Self {
+        Self { drop_height: metres, ..self }
+    }
+
+    /// `None` if agents neither jump nor drop.
+    pub(crate) fn leaps(&self) -> Option<Leaps> {
+        let leaps = Leaps {
+            reach: self.jump_reach,
+            up: self.jump_height,
+            down: self.drop_height.max(self.jump_height),
+            climb: self.climb,
+        };
+        (leaps.reach + leaps.down > 0.0).then_some(leaps)
+    }
+
     /// Threads that bake, the caller's included, from 1 to 1024; by default one per core. The
     /// result does not depend on them.
     pub fn threads(self, threads: usize) -> Self {
@@ -103,6 +138,13 @@ impl Bake {
         let radius = DISTANCE.check("radius", self.radius)?;
         let height = DISTANCE.check("height", self.height)?;
         let climb = DISTANCE.check("climb", self.climb)?;
+        for (name, metres) in [
+            ("jump_reach", self.jump_reach),
+            ("jump_height", self.jump_height),
+            ("drop_height", self.drop_height),
+        ] {
+            LEAP.check(name, metres)?;
+        }
         let fitting = (radius / (radius / 0.15 - SLACK).ceil().clamp(2.0, 32.0)).max(0.05);
         let cell_size = CELL_SIZE.check("cell_size", self.cell_size.unwrap_or(fitting))?;
         let cell_height = CELL_SIZE.check("cell_height", self.cell_height)?;

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use throng_systems::math::IVec2;
 use throng_systems::nav::bake::{BakeConfig, Surface, Tile, TileRange, stitch_alone};
 
+use throng_systems::spatial::TileSolids;
+
 use super::baked::{bake_tiles, checked_range};
 use super::{Bake, Level, navmesh_file};
 use crate::core::limits::COORDINATE;
@@ -61,8 +63,12 @@ impl LevelTile {
 
     pub(super) fn of(settings: &Bake, at: [i32; 2], tile: Option<Tile>) -> Result<Self> {
         let config = settings.config()?;
-        let tile =
-            tile.unwrap_or(Tile { coord: check_tile(&config, at)?, base: 0, polygons: Vec::new() });
+        let tile = tile.unwrap_or(Tile {
+            coord: check_tile(&config, at)?,
+            base: 0,
+            polygons: Vec::new(),
+            solids: Default::default(),
+        });
         let surface = stitch_alone(&config, &tile)
             .map_err(|flaw| Error::invalid(format!("polygon {} {}", flaw.polygon, flaw.cause)))?;
         Ok(Self(Arc::new(TileData { settings: settings.clone(), config, tile, surface })))
@@ -104,8 +110,8 @@ impl LevelTile {
         &self.0.config
     }
 
-    pub(crate) fn surface(&self) -> &Surface {
-        &self.0.surface
+    pub(crate) fn content(&self) -> (&Surface, &TileSolids) {
+        (&self.0.surface, &self.0.tile.solids)
     }
 }
 

@@ -12,7 +12,38 @@ use crate::core::{parse_choice, read_binary, read_text};
 use crate::{Error, ErrorKind, Result};
 
 /// The most triangles in a level. A small file can ask for any number, by repeating a mesh.
-const MAX_TRIANGLES: usize = 20_000_000;
+pub(super) const MAX_TRIANGLES: usize = 20_000_000;
+/// A solid that is inside out, and on average less than so many metres thick, has been mirrored. A thicker one is a room.
+const THICKEST_MIRRORED: f64 = 1.8;
+
+/// Triangles that a file keeps together.
+pub(super) struct Part {
+    pub(super) triangles: Vec<[DVec3; 3]>,
+    pub(super) is_double_sided: bool,
+}
+
+impl Part {
+    /// Turns up the faces that have no back, so that they can be floor. The triangles are in metres, with z up.
+    fn face_upward(&mut self) {
+        let normal = |[a, b, c]: &[DVec3; 3]| (b - a).cross(c - a);
+        let Some(&[origin, ..]) = self.triangles.first() else { return };
+        let (mut net, mut gross, mut volume) = (DVec3::ZERO, DVec3::ZERO, 0.0);
+        for corners in &self.triangles {
+            (net, gross) = (net + normal(corners), gross + normal(corners).abs());
+            volume += normal(corners).dot(corners[0] - origin) / 6.0;
+        }
+        let is_closed = net.length() < 1e-4 * gross.length();
+        // `gross` counts twice the area of both the top and the bottom.
+        let is_mirrored =
+            is_closed && (1e-4..THICKEST_MIRRORED).contains(&(-4.0 * volume / gross.z));
+        if self.is_double_sided || is_mirrored {
+            self.triangles
+                .iter_mut()
+                .filter(|corners| normal(corners).z < 0.0)
+                .for_each(|corners| corners.swap(1, 2));
+        }
+    }
+}
 
 /// The floors, walls and ceilings of a 3D level, as triangles in metres with z up.
 ///
@@ -62,12 +93,17 @@ impl Level {
             return Err(Error::invalid(format!("scale is {scale:?}, but must be above 0")));
         }
         let (path, mut triangles) = (path.as_ref(), Vec::new());
-        let transform = |[x, y, z]: [f64; 3]| {
-            let turned = if up == Up::Y { [x, -z, y] } else { [x, y, z] };
-            turned.map(|part| (part * f64::from(scale)) as f32)
-        };
-        let mut add = |corners: [[f64; 3]; 3]| {
-            push_checked(&mut triangles, corners.map(transform))
+        let mut add = |mut part: Part| {
+            for corner in part.triangles.as_flattened_mut() {
+                *corner =
+                    if up == Up::Y { DVec3::new(corner.x, -corner.z, corner.y) } else { *corner }
+                        * f64::from(scale);
+            }
+            part.face_upward();
+            let mut narrowed =
+                part.triangles.iter().map(|corners| corners.map(|corner| corner.as_vec3().into()));
+            narrowed
+                .try_for_each(|corners| push_checked(&mut triangles, corners))
                 .map_err(|error| error.about(format_args!("at scale {scale:?}")))
         };
         match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
@@ -80,7 +116,7 @@ impl Level {
                 "a level must be an .obj, .glb or .gltf file",
             )),
         }
-        .and_then(|()| Self::of(upright(triangles)))
+        .and_then(|()| Self::of(triangles))
         .map_err(|error| error.in_file(path))
     }
 
@@ -92,6 +128,13 @@ impl Level {
                 .map_err(|error| error.about(format_args!("triangle {index}")))?;
         }
         Self::of(checked)
+    }
+
+    /// The level with every face turned over, for one whose floors run clockwise seen from above.
+    #[must_use]
+    pub fn flipped(mut self) -> Self {
+        self.triangles.iter_mut().for_each(|corners| corners.swap(1, 2));
+        self
     }
 
     /// The lowest and the highest corner of the box round the level.
@@ -132,20 +175,6 @@ impl Level {
         let bounds = bounds.ok_or_else(|| Error::invalid("the level has no faces with an area"))?;
         Ok(Self { triangles, bounds })
     }
-}
-
-/// Flips all triangles if they are plainly wound the wrong way.
-fn upright(mut triangles: Vec<[Vec3; 3]>) -> Vec<[Vec3; 3]> {
-    /// The downward area must be this many times the upward area. For closed solids the two are
-    /// equal.
-    const FLIP_RATIO: f64 = 5.0;
-    let areas = triangles.iter().map(|[a, b, c]| f64::from((*b - *a).cross(*c - *a).z));
-    let (up, down) =
-        areas.fold((0.0, 0.0), |(up, down), area| (up + area.max(0.0), down - area.min(0.0)));
-    if down > FLIP_RATIO * up {
-        triangles.iter_mut().for_each(|corners| corners.swap(1, 2));
-    }
-    triangles
 }
 
 fn push_checked(triangles: &mut Vec<[Vec3; 3]>, corners: [[f32; 3]; 3]) -> Result<()> {

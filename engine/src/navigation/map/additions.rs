@@ -41,7 +41,10 @@ impl Map {
 
     /// The index of `area` among the map's areas, to which it is added if it is new.
     pub(crate) fn area_index(&mut self, area: Area) -> Result<nav::Area> {
-        area.index_in(&mut self.edit().areas)
+        let mut areas = std::mem::take(&mut self.edit().areas);
+        let index = area.index_in(&mut areas);
+        self.set_areas(areas);
+        index
     }
 
     /// The map with a waypoint graph for paths to follow, in place of any that it had. The map must

@@ -1,16 +1,39 @@
 //! Adding links to a map, and finding the ground at their ends.
 
 use throng_systems::math::{Vec2, Vec3};
-use throng_systems::nav::OffMeshLink;
+use throng_systems::nav::{Leap, LinkRules, OffMeshLink};
 
 use super::Map;
-use crate::core::limits::RADIUS;
-use crate::{Error, ErrorKind, Link, LinkId, Place, Result};
+use crate::core::limits::{DURATION, LINK_SPEED, RADIUS, RANGE, check_whole};
+use crate::{Area, Error, ErrorKind, Link, LinkId, Place, Result};
 
 /// Metres by which a link's end may miss the mesh, which keeps back from a level's ledges.
 const LINK_REACH: f32 = 1.0;
 /// Ground that changes within so many metres of a link's end may move it, or give it more room.
 const ANCHOR_RANGE: f32 = 3.0;
+
+/// The speed of a jump or a drop that the bake has found, in m/s, and what a metre of it costs.
+const LEAP_SPEED: f32 = 3.0;
+const LEAP_COST: f32 = 2.0;
+
+pub(crate) fn check_link_rules(rules: LinkRules) -> Result<LinkRules> {
+    let LinkRules { capacity, speed, duration, breadth, lift, .. } = rules;
+    capacity.map(|agents| check_whole("capacity", agents, 1..=u32::MAX)).transpose()?;
+    for (name, limit, value) in [
+        ("speed", LINK_SPEED, speed),
+        ("duration", DURATION, duration),
+        ("width", RANGE, breadth),
+        ("lift", RANGE, Some(lift).filter(|&lift| lift != 0.0)),
+    ] {
+        value.map(|value| limit.check(name, value)).transpose()?;
+    }
+    Ok(rules)
+}
+
+/// The areas of the links that are made for drops, and for jumps, which lead both ways.
+pub(crate) fn leap_areas() -> [Area; 2] {
+    ["drop", "jump"].map(|name| Area::named(name).cost(LEAP_COST))
+}
 
 impl Map {
     /// The map with one more link. Links are numbered from 0 in the order in which they are added.
@@ -39,7 +62,16 @@ impl Map {
         {
             let links = self.terrain().links();
             let index = links.iter().position(|link| link.is_removed).unwrap_or(links.len());
-            let link = OffMeshLink { from, to, width, most_width, area, name, is_removed: false };
+            let link = OffMeshLink {
+                from,
+                to,
+                width,
+                most_width,
+                area,
+                name,
+                is_removed: false,
+                rules: link.rules,
+            };
             self.terrain_mut().set_link(index as u32, link);
         }
         Ok((LinkId(name), ends))
@@ -57,11 +89,16 @@ impl Map {
     /// The link's ends on the ground, and the width of the widest body that it is meant for.
     pub(crate) fn check_link(&self, link: &Link) -> Result<([Vec3; 2], f32)> {
         self.check_takes_links()?;
+        check_link_rules(link.rules)?;
         let radius =
             link.widest_radius.map(|radius| RADIUS.check("widest_radius", radius)).transpose()?;
         let most_width =
             radius.map_or(f32::INFINITY, |radius| 2.0 * self.terrain().clearance(radius));
-        Ok(([self.link_end(link.ends[0])?, self.link_end(link.ends[1])?], most_width))
+        let ends = [self.link_end(link.ends[0])?, self.link_end(link.ends[1])?];
+        if ends[0] == ends[1] {
+            return Err(Error::invalid(format!("both ends of a link are at {}", ends[0])));
+        }
+        Ok((ends, most_width))
     }
 
     /// Returns the link's ends.
@@ -104,6 +141,48 @@ impl Map {
             [from, to]
         };
         near.into_iter().map(anchor).collect()
+    }
+
+    /// Makes the links for jumps and drops in and near a box anew. Returns the ends of those that have come or gone.
+    pub(crate) fn renew_leaps(&mut self, (low, high): (Vec2, Vec2)) -> Result<Vec<[Vec3; 2]>> {
+        let terrain = self.terrain();
+        let Some((leaps, (erosion, _))) =
+            terrain.level_tiles.as_ref().and_then(|own| own.leaps).zip(terrain.baked_for())
+        else {
+            return Ok(Vec::new());
+        };
+        let meets = |link: &OffMeshLink| {
+            link.from.min(link.to).truncate().cmple(high).all()
+                && link.from.max(link.to).truncate().cmpge(low).all()
+        };
+        let mut changed = Vec::new();
+        for (link, index) in self.links_where(|link| link.rules.is_generated && meets(link)) {
+            self.terrain_mut().set_link(index, OffMeshLink { is_removed: true, ..link });
+            changed.push([link.from, link.to]);
+        }
+        let margin = leaps.longest(erosion) + LINK_REACH;
+        for Leap { ends: [from, to], lift, is_jump } in
+            self.terrain().find_leaps((low - margin, high + margin), &leaps)
+        {
+            // The host may have given the area another cost.
+            let usual = &leap_areas()[usize::from(is_jump)];
+            let area = self
+                .all_areas()
+                .iter()
+                .find(|area| area.name == usual.name)
+                .unwrap_or(usual)
+                .clone();
+            let mut link = Link::between(Place::xyz(from), Place::xyz(to))
+                .one_way(!is_jump)
+                .speed(LEAP_SPEED)
+                .area(area);
+            (link.rules.is_generated, link.rules.lift) = (true, lift);
+            // An obstacle may cover an end.
+            if self.check_link(&link).is_ok() {
+                changed.push(self.add_link(&link)?.1);
+            }
+        }
+        Ok(changed)
     }
 
     fn links_where(&self, is_meant: impl Fn(&OffMeshLink) -> bool) -> Vec<(OffMeshLink, u32)> {

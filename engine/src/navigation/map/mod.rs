@@ -23,7 +23,8 @@ use crate::{Area, Error, Result};
 pub use airspace::Airspace;
 pub use cells::Cells;
 pub(crate) use cells::check_size;
-pub(crate) use cover::{best_cover, rebuild_cover};
+pub(crate) use cover::{best_cover, cover_query, is_hidden_at, rebuild_cover};
+pub(crate) use links::{check_link_rules, leap_areas};
 pub(crate) use profile::Profile;
 pub use queries::{RayHit, Tactic};
 pub(crate) use queries::{pick_place, reachable_from};
@@ -111,6 +112,9 @@ impl Map {
 
     /// Replaces the areas. There must be one for each index that the terrain stores.
     pub(crate) fn set_areas(&mut self, areas: Vec<Area>) {
+        let speeds = areas.iter().map(|area| area.speed);
+        self.terrain_mut().area_speeds =
+            if speeds.clone().all(|speed| speed == 1.0) { Vec::new() } else { speeds.collect() };
         self.edit().areas = areas;
     }
 

@@ -108,6 +108,19 @@ impl Map {
         Ok(hit.map(|hit| RayHit { point: hit.point.into(), normal: hit.normal.into() }))
     }
 
+    /// Whether no wall, floor or closed obstacle lies on the straight line between two points in space. Sight asks this of two agents' eyes.
+    pub fn is_in_sight(&self, from: impl Into<[f32; 3]>, to: impl Into<[f32; 3]>) -> Result<bool> {
+        Ok(self
+            .terrain()
+            .is_in_sight(Place::xyz(from).checked("from")?, Place::xyz(to).checked("to")?))
+    }
+
+    /// The heights of a level's floors at `point`, from the lowest, whatever obstacles stand there. Other maps have none.
+    pub fn floors(&self, point: impl Into<[f32; 2]>) -> Vec<f32> {
+        check_point("point", point.into())
+            .map_or(Vec::new(), |point| self.terrain().floors_at(point).into_vec())
+    }
+
     /// Whether a body of `radius` can get from one place to the other. It takes no search, and so
     /// does not heed which way links lead, what a routing avoids, or waypoint graphs.
     pub fn connects(

@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use throng_systems::math::Vec2;
-use throng_systems::nav::bake::BakeConfig;
+
 use throng_systems::nav::polygons::Polygons;
 use throng_systems::nav::{DetailMesh, LevelTiles, NavMesh, Terrain};
+
+use throng_systems::spatial::Solids;
 
 use super::Map;
 use crate::core::limits::{check_area, check_point};
@@ -17,7 +19,17 @@ impl Map {
     pub fn from_baked(level: &BakedLevel) -> Result<Self> {
         let (surface, config) = (level.surface(), level.config());
         let detail = DetailMesh::new(&surface.detail, config.radius(), config.height());
-        Self::from_level(NavMesh::new(surface.polygons.clone(), Some(detail)), config, false)
+        let mut map = Self::from_level(
+            NavMesh::new(surface.polygons.clone(), Some(detail)),
+            level.settings(),
+            false,
+        )?;
+        if let Some(solids) = &mut map.terrain_mut().solids {
+            level.solids().for_each(|(tile, triangles)| solids.set_tile(tile, triangles.clone()));
+        }
+        let [low, high] = map.bounds().map(Vec2::from);
+        map.renew_leaps((low, high))?;
+        Ok(map)
     }
 
     /// A level with no tile loaded, for tiles that were baked with `settings`. The two opposite corners should hold all
@@ -32,18 +44,21 @@ impl Map {
         let detail = DetailMesh::new(&[], config.radius(), config.height());
         let mesh = NavMesh::new(Polygons::default(), Some(detail))
             .spanning(low.extend(0.0), high.extend(0.0));
-        Self::from_level(mesh, &config, true)
+        Self::from_level(mesh, settings, true)
     }
 
-    fn from_level(mesh: NavMesh, config: &BakeConfig, is_streamed: bool) -> Result<Self> {
-        let mut terrain = Terrain::mesh(mesh);
+    fn from_level(mesh: NavMesh, settings: &Bake, is_streamed: bool) -> Result<Self> {
+        let (mut terrain, config) = (Terrain::mesh(mesh), settings.config()?);
+        terrain.solids = Some(Solids::new(config.tile_metres()));
         terrain.level_tiles = Some(LevelTiles {
             side: config.tile_metres(),
             is_streamed,
             toggled: BTreeSet::new(),
             closed: Vec::new(),
+            leaps: settings.leaps(),
         });
-        Self::from_terrain(terrain)
+        let areas = settings.leaps().into_iter().flat_map(|_| super::leap_areas());
+        areas.into_iter().try_fold(Self::from_terrain(terrain)?, Self::with_future_area)
     }
 
     /// The column and row of the tile that holds `point`; `None` unless the map is a level.
@@ -90,7 +105,7 @@ impl Map {
             position.map(|count| (f64::from(count) * tiles.side) as f32),
         )?;
         self.terrain_mut()
-            .set_tile(position, ground.map(LevelTile::surface))
+            .set_tile(position, ground.map(LevelTile::content))
             .map_err(Error::invalid)
     }
 }

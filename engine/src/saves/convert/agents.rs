@@ -63,7 +63,10 @@ pub(in crate::saves) fn write_columns(
         route.context.profile = routing;
     }
     write_orders(columns, &saved.orders)?;
-    saved.heights.iter().try_for_each(|saved| write_heights(columns.verticals, saved))?;
+    saved
+        .heights
+        .iter()
+        .try_for_each(|saved| write_heights(columns.verticals, columns.positions, saved))?;
     saved.steering.iter().try_for_each(|saved| write_steering(columns, saved))?;
     saved.perception.iter().try_for_each(|saved| perception::write(columns.percepts, saved))
 }
@@ -194,8 +197,20 @@ pub(super) fn restore_headway(state: &mut State) {
 
 fn capture_heights(verticals: &[VerticalState]) -> durable::Heights {
     let crossing = |(row, own): (usize, &VerticalState)| {
-        let Crossing { link, to, waited } = own.crossing?;
-        Some(durable::Crossing { row, link, to: to.into(), seconds_held_up: waited })
+        let Crossing { link, from, corners, to, speed, waited, side, is_hosted, room } =
+            own.crossing?;
+        Some(durable::Crossing {
+            row,
+            link,
+            from: Some(from.into()),
+            corners: corners.map(Into::into),
+            to: to.into(),
+            speed,
+            seconds_held_up: waited,
+            side,
+            is_hosted,
+            room,
+        })
     };
     durable::Heights {
         positions: verticals.iter().map(|own| own.height).collect(),
@@ -206,7 +221,11 @@ fn capture_heights(verticals: &[VerticalState]) -> durable::Heights {
     }
 }
 
-fn write_heights(verticals: &mut [VerticalState], saved: &durable::Heights) -> Result<()> {
+fn write_heights(
+    verticals: &mut [VerticalState],
+    points: &[Vec2],
+    saved: &durable::Heights,
+) -> Result<()> {
     let durable::Heights { positions, velocities, goals, aims, crossings } = saved;
     let lengths = [positions, velocities, goals, aims].map(|column| column.len());
     ensure_rows("heights", verticals.len(), &lengths)?;
@@ -221,10 +240,36 @@ fn write_heights(verticals: &mut [VerticalState], saved: &durable::Heights) -> R
             crossing: None,
         };
     }
-    for &durable::Crossing { row, link, to, seconds_held_up } in crossings {
-        ensure_near("the end of a link", &to)?;
+    for &durable::Crossing {
+        row,
+        link,
+        from,
+        corners,
+        to,
+        speed,
+        seconds_held_up,
+        side,
+        is_hosted,
+        room,
+    } in crossings
+    {
+        ensure_near("the end of a link", to.iter().chain(from.iter().chain(&corners).flatten()))?;
+        let is_in_range =
+            speed >= 0.0 && speed.is_finite() && side < 2 && (0.0..=1.0).contains(&room);
+        ensure(is_in_range, "a crossing is out of range")?;
         let own = verticals.get_mut(row).ok_or_else(|| damaged("a row is out of range"))?;
-        own.crossing = Some(Crossing { link, to: to.into(), waited: seconds_held_up });
+        let from = from.map_or(points[row].extend(own.height), Into::into);
+        own.crossing = Some(Crossing {
+            link,
+            from,
+            corners: corners.map(Into::into),
+            to: to.into(),
+            speed,
+            waited: seconds_held_up,
+            room,
+            side,
+            is_hosted,
+        });
     }
     Ok(())
 }

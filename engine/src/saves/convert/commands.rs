@@ -4,6 +4,7 @@ use super::Convert;
 use super::durable::{self, Command as Saved};
 use super::map_changes::{capture_change, restore_change};
 use crate::command::Command;
+use crate::messages::Argument;
 use crate::{
     Agent, Controls, CrowdId, GroupId, Message, Obstacle, ObstacleId, SpawnTicket, UnitId,
 };
@@ -71,7 +72,7 @@ pub(in crate::saves) fn capture_command(command: &Command) -> Option<Saved> {
         }
         Command::Disband(group) => Saved::Disband { group: group.0 },
         Command::OrderUnit(unit, task, place) => {
-            Saved::OrderUnit { unit: unit.0, task: task.clone(), place: *place }
+            Saved::OrderUnit { unit: unit.0, task: task.clone(), place: place.capture() }
         }
         Command::AddObstacle(Obstacle { outline, name, open, toggles }) => Saved::AddObstacle {
             outline: outline.capture(),
@@ -84,8 +85,11 @@ pub(in crate::saves) fn capture_command(command: &Command) -> Option<Saved> {
         Command::ChangeMap(change) => Saved::ChangeMap { change: capture_change(change) },
         Command::Publish(message) => Saved::Publish { message: message.capture() },
         Command::PublishNow(message) => Saved::PublishNow { message: message.capture() },
+        Command::SetLinkProgress(agent, progress) => {
+            Saved::SetLinkProgress { agent: agent.capture(), progress: *progress }
+        }
         Command::Stamp(layer, point, amount) => {
-            Saved::Stamp { layer: layer.clone(), point: *point, amount: *amount }
+            Saved::Stamp { layer: layer.clone(), point: point.capture(), amount: *amount }
         }
         Command::MakeSound(place, decibels, maker) => {
             Saved::MakeSound { place: place.capture(), decibels: *decibels, maker: maker.capture() }
@@ -133,7 +137,9 @@ pub(in crate::saves) fn restore_command(saved: Saved) -> Command {
             Command::SetFormation(GroupId(group), own(formation))
         }
         Saved::Disband { group } => Command::Disband(GroupId(group)),
-        Saved::OrderUnit { unit, task, place } => Command::OrderUnit(UnitId(unit), task, place),
+        Saved::OrderUnit { unit, task, place } => {
+            Command::OrderUnit(UnitId(unit), task, Convert::restore(&place))
+        }
         Saved::AddObstacle { outline, name, open, toggle_at } => {
             Command::AddObstacle(Obstacle { outline: own(outline), name, open, toggles: toggle_at })
         }
@@ -144,7 +150,10 @@ pub(in crate::saves) fn restore_command(saved: Saved) -> Command {
         }
         Saved::Publish { message } => Command::Publish(own(message)),
         Saved::PublishNow { message } => Command::PublishNow(own(message)),
-        Saved::Stamp { layer, point, amount } => Command::Stamp(layer, point, amount),
+        Saved::Stamp { layer, point, amount } => Command::Stamp(layer, own(point), amount),
+        Saved::SetLinkProgress { agent, progress } => {
+            Command::SetLinkProgress(own(agent), progress)
+        }
         Saved::MakeSound { place, decibels, maker } => {
             Command::MakeSound(own(place), decibels, own(maker))
         }
@@ -178,7 +187,11 @@ impl Convert for Message {
     fn capture(&self) -> durable::NewMessage {
         durable::NewMessage {
             message_type: self.type_name.capture(),
-            arguments: self.arguments.capture(),
+            arguments: self
+                .arguments
+                .iter()
+                .map(|own| (own.name.capture(), own.value().capture()))
+                .collect(),
             sender: self.sender.capture(),
             audience: self.audience.capture(),
             teams: self.teams.clone(),
@@ -189,7 +202,9 @@ impl Convert for Message {
     fn restore(saved: &durable::NewMessage) -> Self {
         Self {
             type_name: Convert::restore(&saved.message_type),
-            arguments: Convert::restore(&saved.arguments),
+            arguments: (saved.arguments.iter())
+                .map(|(name, value)| Argument::new(Convert::restore(name), Convert::restore(value)))
+                .collect(),
             sender: Convert::restore(&saved.sender),
             audience: Convert::restore(&saved.audience),
             teams: saved.teams.clone(),

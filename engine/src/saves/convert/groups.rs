@@ -79,7 +79,7 @@ pub(super) fn restore_groups(state: &mut State, saved: &durable::Groups) -> Resu
 pub(super) fn capture_units(State { units, texts, .. }: &State) -> durable::Units {
     let dispatch = |word: PackedDispatch| Dispatch {
         text: capture_text(word.text, texts),
-        place: word.place.map(Into::into),
+        place: word.place.map(|own| crate::Place::from_vec3(own).capture()),
         tick: word.tick,
     };
     let unit = |unit: &Unit| durable::Unit {
@@ -157,6 +157,13 @@ fn restore_word(
 ) -> Result<Option<PackedDispatch>> {
     let Some(Dispatch { text, place, tick }) = saved else { return Ok(None) };
     ensure(*tick <= now, "an order or a report is from the future")?;
-    ensure_near("the place of an order or a report", place.iter().flatten())?;
-    Ok(Some(PackedDispatch { text: texts.intern(text), place: place.map(Into::into), tick: *tick }))
+    let place = place
+        .map(|own| {
+            super::values::restore_goal(
+                "the place of an order or a report",
+                [own.x, own.y, own.z.unwrap_or(f32::NAN)],
+            )
+        })
+        .transpose()?;
+    Ok(Some(PackedDispatch { text: texts.intern(text), place, tick: *tick }))
 }

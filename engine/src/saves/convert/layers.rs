@@ -30,7 +30,7 @@ pub(super) fn capture(layers: &InfluenceLayers) -> Vec<durable::Layer> {
 }
 
 pub(super) fn restore(state: &mut State, saved: &[durable::Layer]) -> Result<()> {
-    for (index, durable::Layer { name, kind, values }) in saved.iter().enumerate() {
+    for (index, durable::Layer { name, kind, .. }) in saved.iter().enumerate() {
         let named = Influence::named(name);
         let layer = match kind {
             LayerKind::Sum(first, second) => named.sum(first, second),
@@ -43,13 +43,31 @@ pub(super) fn restore(state: &mut State, saved: &[durable::Layer]) -> Result<()>
         };
         let map = state.navigation.as_ref().map(|navigation| &navigation.map);
         state.layers.add(&layer, map, state.world.time.dt)?;
-        let map = &mut state.layers.maps[index];
-        ensure_rows("a layer", map.values().count(), &[values.len()])?;
-        ensure(values.iter().all(|value| value.is_finite()), "a layer's value is not finite")?;
-        map.set_values(values);
-        if let LayerKind::Stamped(layer) = kind {
-            entries(&layer.stamps, values.len())?
-                .for_each(|(cell, amount)| map.set_stamp(cell, amount));
+        write(&mut state.layers.maps[index], &saved[index])?;
+    }
+    Ok(())
+}
+
+/// Overwrites a layer's values and stamps.
+pub(in crate::saves) fn write(map: &mut InfluenceMap, saved: &durable::Layer) -> Result<()> {
+    let (values, nodes) = (&saved.values, map.values().count());
+    // A level may have had more floors before a tile went, and one layer for all floors gives each its values.
+    let plane = map.floors().map_or(nodes, |floors| floors.cells());
+    ensure_rows(
+        "a layer",
+        plane * if map.floors().is_some() { (values.len() / plane).max(1) } else { 1 },
+        &[values.len()],
+    )?;
+    ensure(values.iter().all(|value| value.is_finite()), "a layer's value is not finite")?;
+    let has_ground = |node: usize| map.floors().is_none_or(|floors| !floors.spots()[node].is_nan());
+    let own: Vec<f32> = (0..nodes)
+        .map(|node| if has_ground(node) { values[node % values.len()] } else { 0.0 })
+        .collect();
+    map.set_values(&own);
+    if let LayerKind::Stamped(layer) = &saved.kind {
+        (0..nodes).for_each(|node| map.set_stamp(node, 0.0));
+        for (cell, amount) in entries(&layer.stamps, values.len())? {
+            (cell..nodes).step_by(values.len()).for_each(|node| map.set_stamp(node, amount));
         }
     }
     Ok(())

@@ -7,16 +7,18 @@ use throng_systems::nav::octree::Octree;
 use throng_systems::nav::polygons::{Polygons, WALL};
 use throng_systems::nav::waypoints::{Edge, WaypointGraph};
 use throng_systems::nav::{
-    DetailMesh, Geometry, Lattice, LevelTiles, MeshGeometry, NavMesh, OffMeshLink, Patch, Region,
-    Terrain, WaypointNetwork,
+    DetailMesh, Geometry, Lattice, Leaps, LevelTiles, MeshGeometry, NavMesh, OffMeshLink, Patch,
+    Region, Terrain, WaypointNetwork,
 };
+
+use throng_systems::spatial::Solids;
 
 use super::durable::{self, CellShape, Column, Ground};
 use super::map_changes::{capture_change, restore_change};
 use super::values::{capture_region, restore_region};
 use super::{Convert, damaged, ensure, ensure_near, ensure_rows};
-use crate::core::limits::{CELL_SIZE, COST, DISTANCE};
-use crate::navigation::{Edit, MapChange, Navigation, ObstacleState, check_size};
+use crate::core::limits::{CELL_SIZE, COST, DISTANCE, LEAP, SPEED_FACTOR};
+use crate::navigation::{Edit, MapChange, Navigation, ObstacleState, check_link_rules, check_size};
 use crate::state::State;
 use crate::{Area, Cells, Map, ObstacleId, Result, Routing, Search};
 
@@ -27,12 +29,14 @@ pub(super) fn capture(navigation: &Navigation) -> durable::Map {
         area: patch.area,
         outline: capture_region(&patch.region),
     };
-    let tiles = |&LevelTiles { side, is_streamed, ref toggled, ref closed }| durable::LevelTiles {
-        side,
-        is_streamed,
-        closed: closed.iter().map(|region| capture_region(region)).collect(),
-        toggled: toggled.iter().copied().collect(),
-    };
+    let tiles =
+        |&LevelTiles { side, is_streamed, ref toggled, ref closed, leaps }| durable::LevelTiles {
+            leaps: leaps.map(|own| [own.reach, own.up, own.down, own.climb]),
+            side,
+            is_streamed,
+            closed: closed.iter().map(|region| capture_region(region)).collect(),
+            toggled: toggled.iter().copied().collect(),
+        };
     let timed = |(&(tick, _), (change, until)): (&(u64, usize), &(MapChange, Option<u64>))| {
         durable::TimedChange { tick, change: capture_change(change), until_tick: *until }
     };
@@ -44,6 +48,7 @@ pub(super) fn capture(navigation: &Navigation) -> durable::Map {
         most_width: link.most_width,
         area: link.area,
         is_removed: link.is_removed,
+        rules: link.rules.capture(),
     };
     let edit = |&Edit { bounds: (low, high), blocks, frees, reprices, .. }: &Edit| durable::Edit {
         low: low.into(),
@@ -83,9 +88,15 @@ pub(super) fn restore(saved: &durable::Map) -> Result<Map> {
             ensure_areas(&mesh.areas).and_then(|()| restore_mesh(mesh))?
         }
     };
-    let area = |area: &durable::Area| COST.check("cost", area.cost).map(|_| Area::restore(area));
+    let area = |area: &durable::Area| {
+        COST.check("cost", area.cost)
+            .and(SPEED_FACTOR.check("speed", area.speed))
+            .map(|_| Area::restore(area))
+    };
     map.set_areas(saved.areas.iter().map(area).collect::<Result<_>>()?);
-    for &durable::Link { id, from, to, width, most_width, area, is_removed } in &saved.links {
+    for &durable::Link { id, from, to, width, most_width, area, is_removed, ref rules } in
+        &saved.links
+    {
         ensure_areas(&[area])?;
         ensure_near("a link", from.iter().chain(&to))?;
         ensure(map.terrain().is_mesh() && width >= 0.0, "a link does not fit the map")?;
@@ -97,6 +108,7 @@ pub(super) fn restore(saved: &durable::Map) -> Result<Map> {
             area,
             name: id,
             is_removed,
+            rules: check_link_rules(Convert::restore(rules))?,
         };
         map.terrain_mut().add_link(link);
     }
@@ -110,15 +122,20 @@ pub(super) fn restore(saved: &durable::Map) -> Result<Map> {
             added.area,
         );
     }
-    if let Some(&durable::LevelTiles { side, is_streamed, ref toggled, ref closed }) =
+    if let Some(&durable::LevelTiles { side, is_streamed, ref toggled, ref closed, leaps }) =
         saved.tiles.as_ref()
     {
         ensure((1e-3..1e7).contains(&side), "a tile's side is out of range")?;
+        leaps
+            .iter()
+            .flat_map(|own| &own[..3])
+            .try_for_each(|&metres| LEAP.check("a leap", metres).map(drop))?;
         let closed = closed
             .iter()
             .map(|outline| restore_region(outline).map(Arc::new))
             .collect::<Result<_>>()?;
         map.terrain_mut().level_tiles = Some(LevelTiles {
+            leaps: leaps.map(|[reach, up, down, climb]| Leaps { reach, up, down, climb }),
             side,
             is_streamed,
             closed,
@@ -153,7 +170,7 @@ fn capture_ground(map: &Map) -> Ground {
         Geometry::Mesh(mesh) => {
             let areas = map.terrain().lattice_areas();
             if areas.iter().all(Option::is_none) {
-                return Ground::Mesh(capture_mesh(mesh, map.terrain().bounds()));
+                return Ground::Mesh(capture_mesh(mesh, map.terrain()));
             }
             grid(
                 areas.iter().map(|area| area.is_some().into()).collect(),
@@ -186,8 +203,9 @@ fn restore_grid(saved: &durable::Grid) -> Result<Map> {
 
 fn capture_mesh(
     MeshGeometry { polygons, areas, sources, patches, detail }: MeshGeometry<'_>,
-    (low, high): (Vec3, Vec3),
+    terrain: &Terrain,
 ) -> durable::Mesh {
+    let (low, high) = terrain.bounds();
     let (all, mut numbers) = (polygons.present(), vec![WALL; polygons.len() as usize]);
     all.clone().zip(0..).for_each(|(polygon, number)| numbers[polygon as usize] = number);
     let corners = || all.clone().flat_map(|polygon| polygons.corners(polygon));
@@ -200,6 +218,14 @@ fn capture_mesh(
             triangle_corners: triangles.flatten().flatten().map(Vec3::to_array).collect(),
             radius: detail.erosion,
             height: detail.headroom,
+            solids: terrain.solids.as_ref().map(|solids| durable::Solids {
+                side: solids.side(),
+                tiles: (solids.tiles().into_iter())
+                    .map(|(tile, own)| {
+                        (tile.into(), own.as_flattened().iter().map(Vec3::to_array).collect())
+                    })
+                    .collect(),
+            }),
         }
     };
     durable::Mesh {
@@ -252,10 +278,41 @@ fn restore_mesh(saved: &durable::Mesh) -> Result<Map> {
         mesh = mesh.spanning(Vec3::from(low).min(high.into()), Vec3::from(low).max(high.into()));
     }
     let mut map = Map::from_terrain(Terrain::mesh(mesh))?;
+    if let Some(level) = &saved.level {
+        map.terrain_mut().solids = Some(restore_solids(level, map.terrain())?);
+    }
     for patch in &saved.patches {
         map.terrain_mut().paint(&restore_region(&patch.outline)?, patch.area);
     }
     Ok(map)
+}
+
+fn restore_solids(saved: &durable::Level, terrain: &Terrain) -> Result<Solids> {
+    let triangles = |corners: &[[f32; 3]]| -> Vec<[Vec3; 3]> {
+        corners.as_chunks().0.iter().map(|own| own.map(Vec3::from)).collect()
+    };
+    let Some(durable::Solids { side, tiles }) = &saved.solids else {
+        let (low, high) = terrain.bounds();
+        let edges = terrain.edges_in((low.truncate(), high.truncate()), false);
+        return Ok(Solids::of(&Solids::stand_ins(
+            triangles(&saved.triangle_corners).into_iter(),
+            edges.into_iter(),
+            saved.height,
+        )));
+    };
+    ensure((1e-3..1e7).contains(side), "a tile's side is out of range")?;
+    let mut solids = Solids::new(*side);
+    for (tile, corners) in tiles {
+        ensure_near(
+            "a triangle",
+            corners
+                .as_flattened()
+                .iter()
+                .chain(&tile.map(|count| (f64::from(count) * side * 0.5) as f32)),
+        )?;
+        solids.set_tile((*tile).into(), triangles(corners).into());
+    }
+    Ok(solids)
 }
 
 fn capture_airspace(octree: &Octree) -> durable::Airspace {

@@ -1,9 +1,11 @@
 //! Types of message, and messages under way.
 
+use throng_systems::decide::UNSET;
+
 use super::values::capture_teams;
 use super::{Convert, damaged, durable, ensure, ensure_near};
 use crate::core::limits::check_teams;
-use crate::core::{Texts, pack_agent};
+use crate::core::{Texts, pack_agent, pack_number};
 use crate::messages::{Audience, MessageQueue, PackedMessage, SENSE_MESSAGES};
 use crate::state::State;
 use crate::{MessageType, Result, Value, ValueKind};
@@ -73,16 +75,17 @@ pub(super) fn restore_message(
     let pack = |((_, kind), value): (&(_, ValueKind), _)| match Option::<Value>::restore(value) {
         None => Ok(kind.initial()),
         Some(value) if value.kind() != *kind => Err(misfit()),
-        Some(Value::Number(number)) => Ok([number, 0.0]),
-        Some(Value::Point(point)) => Ok(point),
+        Some(Value::Number(number)) => Ok(pack_number(number)),
+        Some(Value::Point([x, y])) => Ok([x, y, UNSET]),
+        Some(Value::Place(point)) => Ok(point),
         Some(Value::Text(text)) => Ok(texts.intern(&text)),
         Some(Value::Agent(agent)) => Ok(pack_agent(Some(agent))),
     };
     if saved.arguments.len() != queue.arguments.len() {
         return Err(misfit());
     }
-    if let durable::Audience::Near { centre: [x, y], within } = saved.audience {
-        ensure_near("a message's audience", &[x, y, within])?;
+    if let durable::Audience::Near { centre: durable::Place { x, y, z }, within } = saved.audience {
+        ensure_near("a message's audience", &[x, y, z.unwrap_or(0.0), within])?;
     }
     Ok(PackedMessage {
         sender: Convert::restore(&saved.sender),
@@ -99,7 +102,9 @@ impl Convert for Audience {
         match *self {
             Self::All => durable::Audience::All,
             Self::One(agent) => durable::Audience::One(agent.capture()),
-            Self::Near(centre, within) => durable::Audience::Near { centre, within },
+            Self::Near(centre, within) => {
+                durable::Audience::Near { centre: centre.capture(), within }
+            }
         }
     }
 
@@ -107,7 +112,9 @@ impl Convert for Audience {
         match *saved {
             durable::Audience::All => Self::All,
             durable::Audience::One(agent) => Self::One(Convert::restore(&agent)),
-            durable::Audience::Near { centre, within } => Self::Near(centre, within),
+            durable::Audience::Near { centre, within } => {
+                Self::Near(Convert::restore(&centre), within)
+            }
         }
     }
 }

@@ -28,6 +28,8 @@ pub(super) use agents::write_columns;
 pub(super) use commands::{capture_command, restore_command};
 pub(super) use tree_states::restore as restore_tree_states;
 
+pub(super) use layers::write as write_layer;
+
 use super::durable::{self, Rows, Sparse};
 use crate::core::limits::COORDINATE;
 use crate::state::State;

@@ -111,7 +111,7 @@ pub(super) fn restore(state: &mut State, saved: &durable::Objects) -> Result<()>
 pub(super) fn capture_claims(state: &State) -> Vec<durable::CoverClaim> {
     let mut claims: Vec<_> = state.cover.claims.iter().collect();
     claims.sort_unstable();
-    let claim = |(point, agent): (&[u32; 2], &AgentId)| durable::CoverClaim {
+    let claim = |(point, agent): (&[u32; 3], &AgentId)| durable::CoverClaim {
         point: point.map(f32::from_bits),
         agent: agent.capture(),
     };

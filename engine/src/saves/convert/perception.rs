@@ -31,7 +31,7 @@ pub(super) fn capture(crowd: &CrowdState, now: u64) -> durable::Perception {
             positions: all.clone().map(|own| own.position.into()).collect(),
             radii: all.clone().map(|own| own.radius).collect(),
             ticks: all.clone().map(|own| unwrap_tick(own.step, now)).collect(),
-            heard_ticks: sparse(all.clone().map(|own| Some(unwrap_tick(own.heard_step?, now)))),
+            heard_ticks: sparse(all.clone().map(|own| Some(unwrap_tick(own.heard()?, now)))),
             senses: labels(all.map(|own| Some(own.sense.capture()))),
             in_sight: (0..records.len()).filter(|&row| records[row].is_visible).collect(),
         },
@@ -62,8 +62,8 @@ pub(super) fn restore_memories(crowd: &mut CrowdState, saved: &durable::Percepti
         ensure(own.len() <= room.len(), "an agent has too many memories")?;
         room[..own.len()].copy_from_slice(own);
         let nearest = own.first().filter(|nearest| nearest.is_visible);
-        percept.seen =
-            nearest.and_then(|nearest| Some((remembered_agent(nearest)?, nearest.position)));
+        percept.seen = nearest
+            .and_then(|nearest| Some((remembered_agent(nearest)?, nearest.position.truncate())));
     }
     Ok(())
 }
@@ -72,7 +72,13 @@ fn restore_records(saved: &durable::Memories, count: usize) -> Result<Vec<Memory
     let durable::Memories { who, teams, positions, radii, ticks, .. } = saved;
     let lengths = [who.len(), teams.len(), positions.len(), radii.len(), ticks.len()];
     ensure_rows("memories", count, &lengths)?;
-    ensure_near("a memory", positions.as_flattened().iter().chain(radii.iter()))?;
+    ensure_near(
+        "a memory",
+        positions
+            .iter()
+            .flat_map(|own| &own[..if own[2].is_nan() { 2 } else { 3 }])
+            .chain(radii.iter()),
+    )?;
     let record = |row: usize| {
         Ok(MemoryRecord {
             source: if who[row] == NO_AGENT { NOBODY } else { who[row] },
@@ -85,7 +91,7 @@ fn restore_records(saved: &durable::Memories, count: usize) -> Result<Vec<Memory
     };
     let mut records: Vec<_> = (0..count).map(record).collect::<Result<_>>()?;
     for (row, tick) in entries(&saved.heard_ticks, count)? {
-        records[row].heard_step = Some(tick as u32);
+        (records[row].heard_step, records[row].was_heard) = (tick as u32, true);
     }
     for (sense, rows) in &saved.senses {
         members(rows, count)?.for_each(|row| records[row].sense = Sense::restore(sense));
@@ -109,6 +115,7 @@ pub(super) fn capture_sounds(state: &State) -> Vec<durable::Sound> {
         maker: Some(sound.source).filter(|&maker| maker != NOBODY),
         team: capture_team(sound.teams),
         place: sound.position.into(),
+        lift: sound.lift,
         pressure: sound.pressure,
         tick: unwrap_tick(sound.step, state.world.time.tick),
     };
@@ -117,12 +124,13 @@ pub(super) fn capture_sounds(state: &State) -> Vec<durable::Sound> {
 
 pub(super) fn restore_sounds(state: &mut State, saved: &[durable::Sound]) -> Result<()> {
     for sound in saved {
-        ensure_near("a sound", &sound.place)?;
+        ensure_near("a sound", sound.place.iter().chain([&sound.lift]))?;
         ensure((0.0..1e11).contains(&sound.pressure), "a sound's pressure is out of range")?;
         state.sounds.add(Sound {
             source: sound.maker.unwrap_or(NOBODY),
             teams: restore_team(sound.team)?,
             position: sound.place.into(),
+            lift: sound.lift,
             pressure: sound.pressure,
             step: sound.tick as u32,
         });

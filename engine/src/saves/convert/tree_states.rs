@@ -35,7 +35,7 @@ impl Reader<'_> {
 
     /// The value of a `kind` whose first column is `first`.
     fn value(&self, row: usize, first: usize, kind: ValueKind) -> PackedValue {
-        [first, first + kind.width() - 1].map(|column| self.states.value(row, column))
+        kind.gather(|part| self.states.value(row, first + part))
     }
 
     /// What `convert` makes of a counter, for the agents for which it is not 0.
@@ -87,8 +87,10 @@ impl Reader<'_> {
             own.map(|step| counter(row, step) as u16).collect()
         };
         let key = |(name, first, kind): (&str, usize, ValueKind)| {
-            let kept = [plan.kept(first)?, plan.kept(first + kind.width() - 1)?];
-            let packed = rows.iter().map(|row| kept.map(|at| f32::from_bits(counter(row, at))));
+            let kept: Vec<usize> =
+                (0..kind.width()).map(|part| plan.kept(first + part)).collect::<Option<_>>()?;
+            let packed =
+                rows.iter().map(|row| kind.gather(|part| f32::from_bits(counter(row, kept[part]))));
             let values = capture_values(kind, packed, &self.state.texts);
             Some(durable::Key { name: name.to_owned(), values })
         };
@@ -120,18 +122,18 @@ impl Reader<'_> {
             let held =
                 |row| (0..self.states.value(row, inbox.count) as usize).map(move |nth| (row, nth));
             let messages: &Vec<_> = &self.rows().flat_map(held).collect();
-            let part = |part: usize| {
+            let part = |part: usize, kind: ValueKind| {
                 let first = move |nth: usize| inbox.column(nth, part);
-                messages
-                    .iter()
-                    .map(move |&(row, nth)| self.value(row, first(nth), ValueKind::Point))
+                messages.iter().map(move |&(row, nth)| self.value(row, first(nth), kind))
             };
             durable::Inbox {
                 message_type: queue.name.capture(),
                 holders: messages.iter().map(|&(row, _)| row as u32).collect(),
-                senders: part(0).map(capture_agent).collect(),
+                senders: part(0, ValueKind::Agent).map(capture_agent).collect(),
                 arguments: (queue.arguments.iter().zip(1..))
-                    .map(|((_, kind), index)| capture_values(*kind, part(index), &self.state.texts))
+                    .map(|((_, kind), index)| {
+                        capture_values(*kind, part(index, *kind), &self.state.texts)
+                    })
                     .collect(),
             }
         };
@@ -244,7 +246,14 @@ impl Writer<'_> {
         self.set_counter(counters.preference, &saved.preferences, f32::to_bits)?;
         // A stand-in with a leaf's name has no use for a destination.
         if let Some(first) = storage.destination {
-            ensure_near("a destination", saved.destinations.1.as_flattened())?;
+            ensure_near(
+                "a destination",
+                saved
+                    .destinations
+                    .1
+                    .iter()
+                    .flat_map(|own| &own[..if own[2] == f32::INFINITY { 2 } else { 3 }]),
+            )?;
             for (row, point) in entries(&saved.destinations, self.rows)? {
                 self.set(row, first, ValueKind::Point, point);
             }
@@ -337,7 +346,9 @@ impl Writer<'_> {
             let held = self.states.value(row, inbox.count) as usize;
             ensure(held < inbox.capacity, "an inbox holds too many messages")?;
             for (part, values) in parts.iter().enumerate() {
-                self.set(row, inbox.column(held, part), ValueKind::Point, values[index]);
+                (0..inbox.part_width).for_each(|at| {
+                    *self.states.value_mut(row, inbox.column(held, part) + at) = values[index][at]
+                });
             }
             *self.states.value_mut(row, inbox.count) += 1.0;
         }

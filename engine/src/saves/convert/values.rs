@@ -8,12 +8,9 @@ use throng_systems::nav::Region;
 use super::durable::{self, NO_AGENT, Values};
 use super::{Convert, convert_variants, damaged, ensure, ensure_near, ensure_rows};
 use crate::core::limits::TEAMS;
-use crate::core::{PackedValue, Texts, pack_agent, unpack_agent};
+use crate::core::{PackedValue, Texts, pack_agent, pack_number, unpack_agent};
 use crate::{AgentId, Detail, Error, ErrorKind, Event, ObjectId, Outline, Place};
 use crate::{Result, Value, ValueKind};
-
-/// The heights of a region that has all.
-const ALL_HEIGHTS: [f32; 2] = [-1e9, 1e9];
 
 convert_variants!(ValueKind => durable::ValueKind {
     Number => Number, Point => Point, Text => Text, Agent => Agent,
@@ -128,7 +125,7 @@ impl Convert for Outline {
 pub(super) fn capture_region(region: &Region) -> durable::Outline {
     durable::Outline {
         corners: region.corners().iter().map(Vec2::to_array).collect(),
-        heights: Some(region.heights()).filter(|&heights| heights != ALL_HEIGHTS),
+        heights: region.has_heights().then(|| region.heights()),
     }
 }
 
@@ -136,7 +133,7 @@ pub(super) fn capture_region(region: &Region) -> durable::Outline {
 pub(super) fn restore_region(saved: &durable::Outline) -> Result<Region> {
     ensure_near("an outline", saved.corners.iter().chain(&saved.heights).flatten())?;
     let corners: Vec<_> = saved.corners.iter().copied().map(Vec2::from).collect();
-    Region::new(&corners, saved.heights.unwrap_or(ALL_HEIGHTS))
+    Region::new(&corners, saved.heights.unwrap_or(Region::ALL_HEIGHTS))
         .map_err(|cause| damaged(format_args!("an outline {cause}")))
 }
 
@@ -181,6 +178,7 @@ impl Convert for Value {
         match self {
             Self::Number(number) => durable::Value::Number(*number),
             Self::Point(point) => durable::Value::Point(*point),
+            Self::Place(point) => durable::Value::Place(*point),
             Self::Text(text) => durable::Value::Text(text.clone()),
             Self::Agent(agent) => durable::Value::Agent(agent.to_bits()),
         }
@@ -190,6 +188,7 @@ impl Convert for Value {
         match saved {
             durable::Value::Number(number) => Self::Number(*number),
             durable::Value::Point(point) => Self::Point(*point),
+            durable::Value::Place(point) => Self::Place(*point),
             durable::Value::Text(text) => Self::Text(text.clone()),
             durable::Value::Agent(agent) => Self::Agent(AgentId::restore(agent)),
         }
@@ -227,7 +226,7 @@ pub(super) fn restore_values(
 ) -> Result<Vec<PackedValue>> {
     ensure(kind_of(saved) == kind, "a column of values is of the wrong kind")?;
     let packed: Vec<PackedValue> = match saved {
-        Values::Numbers(numbers) => numbers.iter().map(|&number| [number, 0.0]).collect(),
+        Values::Numbers(numbers) => numbers.iter().map(|&number| pack_number(number)).collect(),
         Values::Points(points) => points.to_vec(),
         Values::Agents(agents) => agents.iter().copied().map(restore_agent).collect(),
         Values::Texts { texts: own, indices } => {

@@ -136,6 +136,17 @@ pub struct Crossing {
     pub link: u32,
     pub to: [f32; 3],
     pub seconds_held_up: f32,
+    /// Where its leg begins; `None` for where the agent is.
+    pub from: Option<[f32; 3]>,
+    /// The ends of that leg and of the next.
+    pub corners: [[f32; 3]; 2],
+    /// In m/s; 0 for the agent's own.
+    pub speed: f32,
+    /// 0 for one direction of the link, and 1 for the other.
+    pub side: u8,
+    pub is_hosted: bool,
+    /// The share of its next step that others on links leave free.
+    pub room: f32,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -167,7 +178,8 @@ pub struct Memories {
     pub who: Column<AgentId>,
     /// [`NO_TEAM`] for nobody.
     pub teams: Column<u8>,
-    pub positions: Column<[f32; 2]>,
+    /// A height may be NaN, for none.
+    pub positions: Column<[f32; 3]>,
     /// Of the body when it was last seen.
     pub radii: Column<f32>,
     /// When it was last noticed, or was lost from sight.
@@ -196,6 +208,8 @@ pub struct Sound {
     pub place: [f32; 3],
     /// At a metre, as a multiple of the pressure of 0 dB.
     pub pressure: f32,
+    /// The metres above its place from which it spreads.
+    pub lift: f32,
     /// The first in which it can be heard.
     pub tick: u64,
 }

@@ -66,7 +66,7 @@ pub struct Unit {
 #[derive(Serialize, Deserialize)]
 pub struct Dispatch {
     pub text: String,
-    pub place: Option<[f32; 2]>,
+    pub place: Option<super::Place>,
     /// When it was given.
     pub tick: u64,
 }

@@ -67,6 +67,7 @@ fn describe(format: &Format) -> String {
 #[test]
 fn the_durable_keys_are_those_that_are_listed() {
     let (now, listed) = (listing(), include_str!("keys.txt"));
+
     let only_in = |these: &str, those: &str| -> Vec<String> {
         let is_new = |line: &&str| those.lines().all(|other| other != *line);
         these.lines().filter(is_new).map(str::to_owned).collect()

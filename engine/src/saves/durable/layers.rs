@@ -8,7 +8,7 @@ use super::{Column, Sparse};
 pub struct Layer {
     pub name: String,
     pub kind: LayerKind,
-    /// Its cells, row after row.
+    /// Its cells, row after row. On a level they are followed by each cell's second floor, and so on, or else hold for all floors.
     pub values: Column<f32>,
 }
 

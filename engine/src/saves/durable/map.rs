@@ -94,6 +94,31 @@ pub struct Level {
     /// The radius and the height of the body that it was baked for.
     pub radius: f32,
     pub height: f32,
+    /// `None` if only its ground is known.
+    pub solids: Option<Solids>,
+}
+
+/// The triangles that block sight and sound.
+#[derive(Serialize, Deserialize)]
+pub struct Solids {
+    /// The side of a tile, in metres.
+    pub side: f64,
+    /// Each tile's column and row, and three corners for each of its triangles.
+    pub tiles: Vec<([i32; 2], Column<[f32; 3]>)>,
+}
+
+/// How agents cross a link. Each is named after its method.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct LinkRules {
+    pub capacity: Option<u32>,
+    pub speed: Option<f32>,
+    pub duration: Option<f32>,
+    pub width: Option<f32>,
+    pub hosted: bool,
+    /// Whether the bake made it.
+    pub is_generated: bool,
+    /// The metres above its higher end at which it then passes.
+    pub lift: f32,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -110,6 +135,8 @@ pub struct Airspace {
 pub struct Area {
     pub name: String,
     pub cost: f32,
+    #[serde(default = "unchanged")]
+    pub speed: f32,
     pub flags: Vec<String>,
 }
 
@@ -125,6 +152,7 @@ pub struct Link {
     pub area: u16,
     /// Agents may still be on a link that is gone, and its id is not used again.
     pub is_removed: bool,
+    pub rules: LinkRules,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -171,6 +199,8 @@ pub struct LevelTiles {
     pub toggled: Vec<[i32; 2]>,
     /// Where ground has been closed for good.
     pub closed: Vec<Outline>,
+    /// The widest gap, the highest jump, the highest drop and the highest step, if links are made for those.
+    pub leaps: Option<[f32; 4]>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -201,6 +231,7 @@ pub enum MapChange {
         one_way: bool,
         widest_radius: Option<f32>,
         area: Area,
+        rules: LinkRules,
     },
     RemoveLink {
         link: u32,
@@ -252,4 +283,9 @@ pub enum Search {
     BreadthFirst,
     DepthFirst,
     AnyAngle,
+}
+
+/// The speed of an area in version 1.
+fn unchanged() -> f32 {
+    1.0
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{AgentId, Teams, Value, ValueKind};
+use super::{AgentId, Place, Teams, Value, ValueKind};
 
 /// Those that senses send are among them.
 #[derive(Serialize, Deserialize)]
@@ -33,5 +33,5 @@ pub struct Message {
 pub enum Audience {
     All,
     One(AgentId),
-    Near { centre: [f32; 2], within: f32 },
+    Near { centre: Place, within: f32 },
 }

@@ -36,6 +36,6 @@ pub struct Booking {
 
 #[derive(Serialize, Deserialize)]
 pub struct CoverClaim {
-    pub point: [f32; 2],
+    pub point: [f32; 3],
     pub agent: AgentId,
 }

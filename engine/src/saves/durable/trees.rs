@@ -95,7 +95,7 @@ pub struct Node {
     /// The cycles or attempts that a `Repeat` or a retry has left; `u32::MAX` is for ever.
     pub repeats_left: Sparse<u32>,
     /// Where a leaf last sent the agent.
-    pub destinations: Sparse<[f32; 2]>,
+    pub destinations: Sparse<[f32; 3]>,
     /// What a leaf's recurrent network remembers: a column for each of its numbers.
     pub policy_memory: Vec<Column<f32>>,
     pub plans: Option<Plans>,

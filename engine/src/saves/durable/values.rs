@@ -24,6 +24,12 @@ pub struct Place {
     pub z: Option<f32>,
 }
 
+impl From<[f32; 2]> for Place {
+    fn from([x, y]: [f32; 2]) -> Self {
+        Self { x, y, z: None }
+    }
+}
+
 /// A polygon as seen from above.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Outline {
@@ -45,6 +51,7 @@ pub enum ValueKind {
 pub enum Value {
     Number(f32),
     Point([f32; 2]),
+    Place([f32; 3]),
     Text(String),
     Agent(AgentId),
 }
@@ -53,8 +60,8 @@ pub enum Value {
 #[derive(Serialize, Deserialize)]
 pub enum Values {
     Numbers(Column<f32>),
-    /// A point that is not set is infinite.
-    Points(Column<[f32; 2]>),
+    /// A point that is not set is infinite, and so is the height of one that has none.
+    Points(Column<[f32; 3]>),
     /// Each different text once, and for each row an index into those.
     Texts {
         texts: Vec<String>,

@@ -289,7 +289,18 @@ fn orders(Columns { orders, goals, struggles, .. }: &Columns) -> durable::Orders
 fn heights(footings: &[Footing]) -> durable::Heights {
     let crossing = |(row, footing): (usize, &Footing)| {
         let Crossing { link, to, waited } = footing.crossing?;
-        Some(durable::Crossing { row, link, to, seconds_held_up: waited })
+        Some(durable::Crossing {
+            row,
+            link,
+            to,
+            seconds_held_up: waited,
+            from: None,
+            corners: [to; 2],
+            speed: 0.0,
+            side: 0,
+            is_hosted: false,
+            room: 0.0,
+        })
     };
     durable::Heights {
         positions: footings.iter().map(|footing| footing.height).collect(),
@@ -326,7 +337,10 @@ fn perception(
         memories: durable::Memories {
             who: known.iter().map(|one| one.who).collect(),
             teams: known.iter().map(|one| team_of(one.teams)).collect(),
-            positions: known.iter().map(|one| one.position).collect(),
+            positions: known
+                .iter()
+                .map(|one| [one.position[0], one.position[1], f32::NAN])
+                .collect(),
             radii: known.iter().map(|one| one.radius).collect(),
             ticks: known.iter().map(|one| unwrap_tick(one.step, now)).collect(),
             heard_ticks: sparse(known.iter().map(|one| Some(unwrap_tick(one.heard?, now)))),
@@ -354,6 +368,7 @@ struct Sound {
 impl Soundscape {
     pub(super) fn migrate(&self, now: u64) -> Vec<durable::Sound> {
         let sound = |(_, sound): &(_, Sound)| durable::Sound {
+            lift: EYE_HEIGHT,
             maker: Some(sound.who).filter(|&who| who != NO_AGENT),
             team: Some(team_of(sound.teams)).filter(|&team| team != NO_TEAM),
             place: sound.place,
@@ -363,3 +378,6 @@ impl Soundscape {
         self.sounds.iter().map(sound).collect()
     }
 }
+
+/// Metres. Version 1 knew none, and this is the default.
+const EYE_HEIGHT: f32 = 1.6;

@@ -217,6 +217,9 @@ impl CrowdState {
             routing: (state.navigation.as_ref())
                 .map_or(Ok(Default::default()), |navigation| navigation.routing(rules.profile))?,
             corner_spread: rules.corner_spread,
+            eye_height: None,
+            uphill_speed: 1.0,
+            downhill_speed: 1.0,
             model: rules.model(state)?,
             priority: conduct.priority,
             avoidance_layer: conduct.layers.own.trailing_zeros(),

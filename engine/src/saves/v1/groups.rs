@@ -67,8 +67,11 @@ struct Word {
 impl Units {
     pub(super) fn migrate(self, texts: &Texts) -> durable::Units {
         let Self { ranks, all, posts, promoted } = self;
-        let dispatch =
-            |Word { text, place, tick }| durable::Dispatch { text: texts.text(text), place, tick };
+        let dispatch = |Word { text, place, tick }| durable::Dispatch {
+            text: texts.text(text),
+            place: place.map(Into::into),
+            tick,
+        };
         let member = |agent: AgentId| {
             let post = posts.get(agent.slot as usize).copied().flatten();
             (agent.bits(), post.and_then(|(_, order)| order).map(dispatch))

@@ -136,6 +136,7 @@ impl Navigation {
             Shape::Grid(..) | Shape::Air { .. } => &[],
         };
         let link = |&Link { from, to, width, area, name }: &Link| durable::Link {
+            rules: Default::default(),
             id: name,
             from,
             to,
@@ -340,6 +341,7 @@ impl Relief {
         let triangles: Option<Vec<_>> = sources.iter().map(own).collect();
         let triangles = triangles.ok_or_else(|| Error::format("a polygon has no heights"))?;
         Ok(durable::Level {
+            solids: None,
             triangle_counts: triangles.iter().map(|own| own.len() as u32).collect(),
             triangle_corners: triangles
                 .iter()

@@ -76,7 +76,7 @@ impl Audience {
         match self {
             Self::All => durable::Audience::All,
             Self::One(agent) => durable::Audience::One(agent.bits()),
-            Self::Near(centre, within) => durable::Audience::Near { centre, within },
+            Self::Near(centre, within) => durable::Audience::Near { centre: centre.into(), within },
         }
     }
 }

@@ -88,7 +88,7 @@ pub(super) struct Shelter {
 impl Shelter {
     pub(super) fn migrate(self) -> Vec<durable::CoverClaim> {
         let claim = |(point, agent): ([u32; 2], AgentId)| durable::CoverClaim {
-            point: point.map(f32::from_bits),
+            point: [point[0], point[1], 0].map(f32::from_bits),
             agent: agent.bits(),
         };
         self.claims.into_iter().map(claim).collect()

@@ -160,7 +160,9 @@ impl Call {
             }
             Self::SetFormation(group, formation) => New::SetFormation { group, formation },
             Self::Disband(group) => New::Disband { group },
-            Self::OrderUnit(unit, task, place) => New::OrderUnit { unit, task, place },
+            Self::OrderUnit(unit, task, place) => {
+                New::OrderUnit { unit, task, place: place.map(Into::into) }
+            }
             Self::AddObstacle { outline, name, open, toggles } => {
                 New::AddObstacle { outline, name, open, toggle_at: toggles }
             }
@@ -168,7 +170,7 @@ impl Call {
             Self::SetOpen(obstacle, open) => New::SetOpen { obstacle, open },
             Self::Publish(message) => New::Publish { message: message.migrate() },
             Self::PublishNow(message) => New::PublishNow { message: message.migrate() },
-            Self::Stamp(layer, point, amount) => New::Stamp { layer, point, amount },
+            Self::Stamp(layer, point, amount) => New::Stamp { layer, point: point.into(), amount },
             Self::MakeSound(place, decibels, maker) => {
                 New::MakeSound { place: place.migrate(), decibels, maker: maker.map(AgentId::bits) }
             }

@@ -404,13 +404,19 @@ impl Reader<'_> {
         for (index, (_, node)) in walks.into_iter().enumerate() {
             node.destinations = if are_told_apart {
                 let [x, y] = [0, 1].map(|axis| columns[2 * index + axis]);
-                let point = |row| [x, y].map(|column| self.minds.number(row, column));
+                let point =
+                    |row| [self.minds.number(row, x), self.minds.number(row, y), f32::INFINITY];
                 sparse(
                     (0..self.minds.rows).map(|row| Some(point(row)).filter(|at| at[0].is_finite())),
                 )
             } else {
                 let running = || node.flags.get(&Flag::Running).into_iter().flat_map(Rows::iter);
-                (running().collect(), running().filter_map(|row| goals.get(row).copied()).collect())
+                (
+                    running().collect(),
+                    running()
+                        .filter_map(|row| goals.get(row).map(|&[x, y]| [x, y, f32::INFINITY]))
+                        .collect(),
+                )
             };
         }
     }

@@ -76,7 +76,9 @@ impl Texts {
     pub(super) fn values(&self, kind: ValueKind, packed: impl Iterator<Item = Raw>) -> Values {
         match kind {
             ValueKind::Number => Values::Numbers(packed.map(|raw| raw[0]).collect()),
-            ValueKind::Point => Values::Points(packed.collect()),
+            ValueKind::Point => {
+                Values::Points(packed.map(|[x, y]| [x, y, f32::INFINITY]).collect())
+            }
             ValueKind::Text => Values::texts(packed.map(|raw| raw.map(f32::to_bits)), |bits| {
                 self.text(bits.map(f32::from_bits))
             }),

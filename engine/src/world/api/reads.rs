@@ -89,6 +89,7 @@ impl Simulation {
             position: view.positions[row].into(),
             height: view.place(row).z,
             link: VerticalState::crossing_at(view.verticals, row)
+                .filter(|own| own.link().is_some())
                 .map(|crossing| LinkId(crossing.link)),
             velocity: view.velocities[row].into(),
             facing: view.facings[row].into(),

@@ -39,15 +39,14 @@ pub(in crate::crowd) fn integrate(columns: &mut Columns<'_>, terrain: Option<&Te
     for row in 0..columns.ids.len() {
         let (from, body) = (columns.view().place(row), &mut columns.kinematics[row]);
         let vertical = columns.verticals.get_mut(row);
-        let is_on_link = vertical.as_ref().is_some_and(|vertical| vertical.crossing.is_some());
         let climb = vertical
             .as_ref()
-            .filter(|_| is_on_link || terrain.is_some_and(Terrain::is_air))
+            .filter(|_| terrain.is_some_and(Terrain::is_air))
             .map_or(0.0, |vertical| vertical.climb);
         let wanted =
             add_step(from.truncate(), body.velocity * dt, &mut columns.rounding_errors[row])
                 .extend(from.z + climb * dt);
-        let to = match (body.driven_to.take(), terrain.filter(|_| !is_on_link && wanted != from)) {
+        let to = match (body.driven_to.take(), terrain.filter(|_| wanted != from)) {
             (Some(place), _) => place,
             (None, Some(terrain)) => {
                 slide_along_walls(terrain, from, wanted, columns.bodies[row].radius)
@@ -58,6 +57,10 @@ pub(in crate::crowd) fn integrate(columns: &mut Columns<'_>, terrain: Option<&Te
             (to.truncate(), (to - from).truncate() / dt);
         if let Some(vertical) = vertical {
             (vertical.height, vertical.climb) = (to.z, (to.z - from.z) / dt);
+        }
+        if let Some((ground, terrain)) = columns.grounds.get_mut(row).zip(terrain) {
+            // For the slope, which changes its speed.
+            terrain.walk(ground, to, to.truncate(), 0.0);
         }
     }
 }

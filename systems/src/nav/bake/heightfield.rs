@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use glam::{IVec2, Vec3};
 use rerecast::{Aabb3d, AreaType, CompactHeightfield, Heightfield, HeightfieldBuilder};
 
+use super::slits::open_slits;
 use super::{BakeConfig, TileError};
 
 /// The step to each side of a cell, in `rerecast`'s order.
@@ -60,7 +61,7 @@ impl TileHeightfield {
         let mut solid = HeightfieldBuilder { aabb, cell_size: 1.0, cell_height: 1.0 }
             .build()
             .map_err(|_| TileError::TooComplex)?;
-        for (is_floor, corners) in local {
+        for &(is_floor, corners) in &local {
             let area = if is_floor { AreaType::DEFAULT_WALKABLE } else { AreaType::NOT_WALKABLE };
             let corners = corners.map(|corner| [corner.x, corner.z, corner.y].into());
             solid
@@ -76,6 +77,7 @@ impl TileHeightfield {
         let mut compact = solid
             .into_compact(config.headroom, config.climb)
             .map_err(|_| TileError::TooManyFloors)?;
+        open_slits(&mut compact, config, local.into_iter().map(|(_, corners)| corners));
         compact.erode_walkable_area(config.erosion);
         Ok(Self { compact, base, border, tile_side })
     }

@@ -14,6 +14,7 @@ mod convex;
 mod detail_mesh;
 mod heightfield;
 mod regions;
+mod slits;
 mod stitch;
 mod tile;
 

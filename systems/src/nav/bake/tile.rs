@@ -12,6 +12,7 @@ use super::detail_mesh::build_detail_mesh;
 use super::heightfield::{MAX_FLOORS, TileHeightfield};
 use super::regions::{BoundaryEdge, Neighbour, Region, build_regions, region_id};
 use crate::nav::polygons::edges;
+use crate::spatial::{Solids, TileSolids};
 
 /// Why a tile cannot be baked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,6 +80,8 @@ pub struct Tile {
     pub base: i32,
     /// The polygons; there may be none.
     pub polygons: Vec<TilePolygon>,
+    /// The triangles of the level that are in the tile, in metres.
+    pub solids: TileSolids,
 }
 
 impl Tile {
@@ -100,11 +103,46 @@ impl Tile {
                 coord,
                 base: heightfield.base,
                 polygons: assemble(&heightfield, &regions, &partitions)?,
+                solids: solids_in(config, coord, triangles),
             })
         };
         // `rerecast` indexes arrays of fixed sizes, and counts regions in 15 bits unchecked.
         catch_unwind(bake).unwrap_or(Err(TileError::TooComplex))
     }
+
+    /// What stands in for its triangles if only its polygons are known.
+    pub fn stand_in_solids(&self, config: &BakeConfig) -> TileSolids {
+        let origin = config.first_cell(self.coord).as_dvec2().extend(self.base.into());
+        let to_metres = |corner: Vec3| ((origin + corner.as_dvec3()) * config.cell()).as_vec3();
+        let ground = self
+            .polygons
+            .iter()
+            .flat_map(|polygon| &polygon.detail)
+            .map(|corners| corners.map(to_metres));
+        let walls = self.polygons.iter().flat_map(|polygon| {
+            let lifted = move |corner: &TileCorner| {
+                let point = glam::Vec2::from(corner.point.map(f32::from));
+                let nearest = polygon
+                    .detail
+                    .as_flattened()
+                    .iter()
+                    .min_by_key(|own| own.truncate().distance(point).to_bits());
+                to_metres(point.extend(nearest.map_or(0.0, |own| own.z)))
+            };
+            let walls =
+                edges(&polygon.corners).filter(|(from, _)| from.neighbour == EdgeNeighbour::Wall);
+            walls.map(move |(from, to)| [lifted(from), lifted(to)])
+        });
+        Solids::stand_ins(ground, walls, config.height())
+    }
+}
+
+/// Those of `triangles` that are in a tile, in an order of their own.
+fn solids_in(config: &BakeConfig, coord: IVec2, triangles: &[[Vec3; 3]]) -> TileSolids {
+    let is_in = |corners: &[Vec3; 3]| Solids::is_in(config.tile_metres(), coord, corners);
+    let mut own: Vec<[Vec3; 3]> = triangles.iter().copied().filter(is_in).collect();
+    own.sort_unstable_by_key(|corners| corners.map(|corner| corner.to_array().map(f32::to_bits)));
+    own.into()
 }
 
 /// Links pieces by the regions that they belong to, so floors cannot be mistaken for one another.

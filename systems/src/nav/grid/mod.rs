@@ -76,7 +76,7 @@ pub struct Grid {
     graphs: LazyMap<GridGraph>,
     /// The contraction hierarchy of the grid without its obstacles.
     hierarchy: Arc<OnceLock<Option<Hierarchy>>>,
-    obstacles: RegionIndex,
+    pub(super) obstacles: RegionIndex,
     pub(super) patches: Patches,
     /// Whether cells have opened or closed for good. Landmarks and the hierarchy then no longer hold.
     is_reshaped: bool,

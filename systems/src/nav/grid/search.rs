@@ -155,8 +155,9 @@ impl Graph for GridSearch<'_> {
         graph.visit_steps(grid, &costs, here, |index, cost| {
             let next = here + STEPS[index];
             if !frontier.is_closed(graph.state(next)) {
-                let extra_cost =
-                    costs.extra_cost.map_or(0.0, |extra_cost| extra_cost.at(graph.point(next)));
+                let extra_cost = costs
+                    .extra_cost
+                    .map_or(0.0, |extra_cost| extra_cost.at(graph.point(next).extend(0.0)));
                 let step = f64::from(cost + extra_cost) * [1.0, DIAGONAL][index % 2];
                 frontier.offer(
                     graph.state(next),

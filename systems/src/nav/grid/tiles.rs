@@ -160,7 +160,8 @@ impl<'a> GridTiles<'a> {
             (_, None) => 0.5,
             (_, Some(costs)) => {
                 let node = origin + IVec2::new(x as i32, y as i32);
-                let extra = influence.map_or(0.0, |influence| influence.at(self.graph.point(node)));
+                let extra = influence
+                    .map_or(0.0, |influence| influence.at(self.graph.point(node).extend(0.0)));
                 0.5 * (costs.of(self.grid.area_of(node)) + extra)
             }
         };

@@ -1,12 +1,16 @@
 //! The detail mesh, which gives the height of the ground. The public API calls it the relief.
 
-use glam::{DVec2, Vec2, Vec3};
+use glam::{DVec2, Vec2, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
+
+const NO_SPAN: [f32; 2] = [f32::MAX, f32::MIN];
 
 /// Triangles that follow the ground, for each of the original polygons.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DetailMesh {
-    triangles: Vec<Box<[[Vec3; 3]]>>,
+    patches: Vec<Patch>,
+    /// For each polygon, its lowest and highest ground.
+    spans: Vec<[f32; 2]>,
     /// The numbers that are free for reuse.
     spare: Vec<u32>,
     /// Metres by which the polygons keep back from the level's walls.
@@ -15,46 +19,90 @@ pub struct DetailMesh {
     pub headroom: f32,
 }
 
+/// The triangles of one polygon.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Patch {
+    triangles: Box<[[Vec3; 3]]>,
+    /// For each, its least x and y, and its greatest negated, so that one comparison tests all four.
+    boxes: Box<[[f32; 4]]>,
+}
+
 impl DetailMesh {
     /// Each polygon has at least one triangle.
     pub fn new(by_polygon: &[Vec<[Vec3; 3]>], erosion: f32, headroom: f32) -> Self {
-        let triangles = by_polygon.iter().map(|own| own.as_slice().into()).collect();
-        Self { triangles, spare: Vec::new(), erosion, headroom }
+        let mut mesh =
+            Self { patches: Vec::new(), spans: Vec::new(), spare: Vec::new(), erosion, headroom };
+        for triangles in by_polygon {
+            mesh.add(triangles);
+        }
+        mesh
     }
 
     /// Adds the triangles of another polygon, and returns their number.
     pub(super) fn add(&mut self, triangles: &[[Vec3; 3]]) -> u32 {
-        let number = self.spare.pop().unwrap_or(self.triangles.len() as u32);
-        self.triangles.resize(self.triangles.len().max(number as usize + 1), Box::default());
-        self.triangles[number as usize] = triangles.into();
-        number
+        let number = self.spare.pop().map_or(self.patches.len(), |number| number as usize);
+        let count = self.patches.len().max(number + 1);
+        self.patches.resize(count, Patch::default());
+        self.spans.resize(count, NO_SPAN);
+        let boxes = triangles.iter().map(|&[a, b, c]| {
+            let (low, high) = (a.min(b).min(c), a.max(b).max(c));
+            [low.x, low.y, -high.x, -high.y]
+        });
+        self.patches[number] = Patch { triangles: triangles.into(), boxes: boxes.collect() };
+        self.spans[number] = triangles
+            .as_flattened()
+            .iter()
+            .fold(NO_SPAN, |[low, high], point| [low.min(point.z), high.max(point.z)]);
+        number as u32
     }
 
     /// Frees the triangles of a polygon of which no piece is left, unless they are gone already.
     pub(super) fn release(&mut self, polygon: u32) {
-        let old = std::mem::take(&mut self.triangles[polygon as usize]);
-        self.spare.extend((!old.is_empty()).then_some(polygon));
+        let old = std::mem::take(&mut self.patches[polygon as usize]);
+        self.spans[polygon as usize] = NO_SPAN;
+        self.spare.extend((!old.triangles.is_empty()).then_some(polygon));
+    }
+
+    /// The lowest and highest ground of one polygon.
+    #[inline]
+    pub(super) fn span(&self, polygon: u32) -> [f32; 2] {
+        self.spans[polygon as usize]
     }
 
     /// The triangles of one polygon.
     #[inline]
     pub fn triangles(&self, polygon: u32) -> &[[Vec3; 3]] {
-        &self.triangles[polygon as usize]
+        &self.patches[polygon as usize].triangles
     }
 
     /// The lowest and highest ground.
     pub(super) fn heights(&self) -> (f32, f32) {
-        let heights = self.triangles.iter().flat_map(|own| own.as_flattened()).map(|point| point.z);
-        heights.fold((f32::MAX, f32::MIN), |(low, high), z| (low.min(z), high.max(z)))
+        self.spans
+            .iter()
+            .fold(NO_SPAN.into(), |(low, high), span| (span[0].min(low), span[1].max(high)))
     }
 
     /// The height at `point`, from the triangle that holds the point, or else from the one that
     /// misses it least.
     #[inline]
     pub(super) fn height(&self, polygon: u32, point: DVec2) -> f32 {
-        let (point, triangles) = (point.as_vec2(), self.triangles(polygon));
-        let (mut best, mut height) = (f32::MIN, triangles[0][0].z);
-        for [a, b, c] in triangles {
+        let [low, high] = self.span(polygon);
+        if low == high { low } else { self.triangle(polygon, point).0 }
+    }
+
+    /// That height, and that triangle.
+    #[inline]
+    pub(super) fn triangle(&self, polygon: u32, point: DVec2) -> (f32, &[Vec3; 3]) {
+        let (point, Patch { triangles, boxes }) =
+            (point.as_vec2(), &self.patches[polygon as usize]);
+        let (mut best, mut height, mut found) = (f32::MIN, triangles[0][0].z, &triangles[0]);
+        let key = Vec4::new(point.x, point.y, -point.x, -point.y);
+        let likely = triangles
+            .iter()
+            .zip(boxes)
+            .filter(|(_, own)| Vec4::from(**own).cmple(key).all())
+            .map(|(triangle, _)| triangle);
+        for triangle @ [a, b, c] in likely.chain(triangles) {
             let [to_a, to_b, to_c]: [Vec2; 3] = [a, b, c].map(|corner| corner.truncate() - point);
             let weights = Vec3::new(to_b.perp_dot(to_c), to_c.perp_dot(to_a), to_a.perp_dot(to_b));
             let weights = weights * (1.0 / weights.element_sum());
@@ -64,11 +112,12 @@ impl DetailMesh {
                 let weights = weights.max(Vec3::ZERO);
                 (best, height) =
                     (least, weights.dot(Vec3::new(a.z, b.z, c.z)) / weights.element_sum());
+                found = triangle;
                 if least >= -1e-4 {
                     break;
                 }
             }
         }
-        height
+        (height, found)
     }
 }

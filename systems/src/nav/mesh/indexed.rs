@@ -81,7 +81,7 @@ impl<'a> MeshTiles<'a> {
 
     /// What influence adds to the cost of a line in a tile with this `graph`.
     #[inline]
-    fn extra_cost(&self, graph: &TileGraph, from: DVec2, to: DVec2) -> f32 {
+    fn extra_cost(&self, graph: &TileGraph, from: Location, to: Location) -> f32 {
         let influence = self.influence.filter(|_| graph.is_influenced);
         influence.map_or(0.0, |influence| self.poly_mesh.extra_cost(influence, from, to))
     }
@@ -125,7 +125,7 @@ impl<'a> MeshTiles<'a> {
                 *cost = self.early_crossing(graph.nodes[usize::from(*node)], location).map_or(*cost, |early| early.1);
             }
             for (node, cost) in end.in_sight.iter_mut().filter(|_| graph.is_influenced) {
-                *cost += self.extra_cost(graph, location.point, graph.nodes[usize::from(*node)].location.point);
+                *cost += self.extra_cost(graph, location, graph.nodes[usize::from(*node)].location);
             }
             for gate in 0..graph.table.gates.len() {
                 let mut least = GateCosts::NONE.load(simd);
@@ -157,8 +157,7 @@ impl<'a> MeshTiles<'a> {
         let [(face, eye), (other, point)] = locations.map(|location| self.on_face(graph, location));
         let own = &graph.faces[face];
         let straight = if face == other && own.sees(eye, point) {
-            eye.distance(point) * own.cost
-                + self.extra_cost(graph, locations[0].point, locations[1].point)
+            eye.distance(point) * own.cost + self.extra_cost(graph, locations[0], locations[1])
         } else {
             f32::INFINITY
         };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec3;
 
 use super::poly_mesh::PolyMesh;
-use crate::math::geometry::edges;
+
 use crate::nav::region_index::RegionIndex;
 use crate::nav::{Area, Region};
 
@@ -27,6 +27,35 @@ pub struct OffMeshLink {
     pub name: u32,
     /// Whether it is gone. It keeps its place in the list, by which waypoints name links, until another takes that.
     pub is_removed: bool,
+    /// How agents cross it.
+    pub rules: LinkRules,
+}
+
+/// How agents cross a link. By default they go in single file at their own speed.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct LinkRules {
+    /// The most agents on it at once.
+    pub capacity: Option<u32>,
+    /// In m/s.
+    pub speed: Option<f32>,
+    /// The seconds that a crossing takes.
+    pub duration: Option<f32>,
+    /// The metres across which agents go side by side.
+    pub breadth: Option<f32>,
+    /// Whether the host moves those on it.
+    pub is_hosted: bool,
+    /// Whether it was made for a jump or a drop, and comes and goes with the tiles at its ends.
+    pub is_generated: bool,
+    /// The metres above its higher end at which such a link passes.
+    pub lift: f32,
+}
+
+impl OffMeshLink {
+    /// Tells the two directions of a link apart, as 0 and 1.
+    #[inline]
+    pub fn side(&self) -> u8 {
+        u8::from(self.from.to_array() > self.to.to_array())
+    }
 }
 
 impl PolyMesh {
@@ -93,30 +122,11 @@ impl PolyMesh {
     }
 
     fn lies_across(&self, obstacle: &Region, link: &OffMeshLink) -> bool {
-        let [bottom, top] = self.blocked_heights(obstacle);
-        let [from, to] = [link.from, link.to].map(|end| end.truncate().as_dvec2());
-        obstacle.pieces.iter().any(|piece| {
-            // The shares of the link's length between which it is inside this piece.
-            let depths =
-                edges(piece).map(|(&a, &b)| [from, to].map(|end| (b - a).perp_dot(end - a)));
-            let heights =
-                [[link.from.z - bottom, link.to.z - bottom], [top - link.from.z, top - link.to.z]];
-            let depths = depths.chain(
-                heights
-                    .map(|pair| pair.map(f64::from))
-                    .into_iter()
-                    .filter(|_| self.detail.is_some()),
-            );
-            let [mut enters, mut leaves] = [0.0_f64, 1.0];
-            for [first, last] in depths {
-                match (first > 0.0, last > 0.0) {
-                    (true, true) => {}
-                    (false, true) => enters = enters.max(first / (first - last)),
-                    (true, false) => leaves = leaves.min(first / (first - last)),
-                    (false, false) => return false,
-                }
-            }
-            enters < leaves
-        })
+        let heights = if self.detail.is_some() {
+            self.blocked_heights(obstacle)
+        } else {
+            Region::ALL_HEIGHTS
+        };
+        obstacle.is_pierced_by([link.from, link.to], heights)
     }
 }

@@ -33,7 +33,7 @@ pub use detail_mesh::DetailMesh;
 pub(super) use edits::MeshHistory;
 pub(super) use indexed::{MeshTiles, NodePath};
 pub use lattice::Lattice;
-pub use links::OffMeshLink;
+pub use links::{LinkRules, OffMeshLink};
 pub(super) use path::Straightener;
 pub(super) use poly_mesh::{Location, PolyMesh};
 pub(super) use search::{Destination, MeshGraph, UniformMeshGraph};
@@ -307,6 +307,12 @@ impl NavMesh {
             poly_mesh.lay_out(tiling);
             poly_mesh
         })
+    }
+
+    /// The island at `place` for a body of `radius`, if there were neither obstacles nor links.
+    pub(super) fn bare_island(&self, place: Vec3, radius: f32) -> Option<u32> {
+        let bare = self.without_obstacles(Self::tier(self.width(radius)));
+        Some(bare.island(bare.locate(place)?.polygon, self.width(radius)))
     }
 
     /// The tiles of the index.

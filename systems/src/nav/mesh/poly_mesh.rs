@@ -224,6 +224,26 @@ impl PolyMesh {
         self.detail.as_ref().map_or(0.0, |detail| detail.height(source(), location.point))
     }
 
+    /// The height at `location`, and the triangle of the detail mesh that it is on.
+    #[inline]
+    pub(in crate::nav) fn triangle(&self, location: Location) -> (f32, [Vec3; 3]) {
+        let found = self
+            .detail
+            .as_ref()
+            .map(|detail| detail.triangle(self.sources[location.polygon as usize], location.point));
+        found.map_or_else(Default::default, |(height, corners)| (height, *corners))
+    }
+
+    /// Whether there is such a `polygon`, and `point` is in it.
+    #[inline]
+    pub(in crate::nav) fn holds(&self, polygon: u32, point: DVec2) -> bool {
+        polygon < self.polygons.len() && {
+            let corners = self.polygons.corners(polygon);
+            !corners.is_empty()
+                && edges(corners).all(|(a, b)| (b.point - a.point).perp_dot(point - a.point) >= 0.0)
+        }
+    }
+
     /// The location as a point with the height of the ground.
     #[inline]
     pub(in crate::nav) fn to_place(&self, location: Location) -> Vec3 {
@@ -261,6 +281,9 @@ impl PolyMesh {
     /// is NaN, the lowest floor of the largest island is chosen.
     #[inline]
     pub(in crate::nav) fn locate(&self, place: Vec3) -> Option<Location> {
+        if let Some(location) = self.locate_on_own_floor(place) {
+            return Some(location);
+        }
         self.locate_by(place, |location, height| match place.z.is_nan() {
             true => (
                 -self.connectivity().islands.surface_area(self.members[location.polygon as usize]),
@@ -268,6 +291,38 @@ impl PolyMesh {
             ),
             false => (0.0, (height - place.z).abs()),
         })
+    }
+
+    /// The location at `place` on a level, if that is so near a floor that no other can be nearer.
+    #[inline]
+    fn locate_on_own_floor(&self, place: Vec3) -> Option<Location> {
+        let (detail, point) =
+            (self.detail.as_ref().filter(|_| !place.z.is_nan())?, place.truncate().as_dvec2());
+        let (near, mut found) = (0.4 * detail.headroom, None);
+        self.index.visit_at(point, |polygon| {
+            let ([low, high], location) =
+                (detail.span(self.sources[polygon as usize]), Location { polygon, point });
+            if low - near < place.z
+                && place.z < high + near
+                && self.holds(polygon, point)
+                && self.is_within(location, place.z, near)
+            {
+                found = Some(location);
+            }
+            found.is_none()
+        });
+        found
+    }
+
+    /// Whether the ground at `location` is within so many `metres` of `height`.
+    #[inline]
+    pub(in crate::nav) fn is_within(&self, location: Location, height: f32, metres: f32) -> bool {
+        let span = self
+            .detail
+            .as_ref()
+            .map_or([0.0; 2], |detail| detail.span(self.sources[location.polygon as usize]));
+        span.iter().all(|own| (own - height).abs() < metres)
+            || (self.height(location) - height).abs() < metres
     }
 
     /// As [`Self::locate`], but chooses the floor for which `rank`, given the location and its
@@ -316,6 +371,44 @@ impl PolyMesh {
             self.detail.is_some() || !is_inside
         });
         best
+    }
+
+    /// The height of each polygon that holds `point`.
+    pub(in crate::nav) fn heights_at(&self, point: DVec2) -> smallvec::SmallVec<[f32; 8]> {
+        let mut heights = smallvec::SmallVec::new();
+        self.index.visit_at(point, |polygon| {
+            let is_inside = self
+                .closest_point(polygon, point)
+                .is_some_and(|own| own.distance_squared(point) < 1e-6);
+            heights.extend(is_inside.then(|| self.height(Location { polygon, point })));
+            true
+        });
+        heights
+    }
+
+    /// For each polygon within `reach` of `point`, its place nearest that, but clear of its edges.
+    pub(in crate::nav) fn spots_near(
+        &self,
+        point: DVec2,
+        reach: f64,
+    ) -> impl Iterator<Item = Vec3> {
+        let is_near = move |&polygon: &u32| {
+            self.closest_point(polygon, point).is_some_and(|own| own.distance(point) < reach)
+        };
+        let near = self.index.in_box(point - reach, point + reach).into_iter().filter(is_near);
+        near.map(move |polygon| self.to_place(self.point_inside(polygon, point, 0.02)))
+    }
+
+    /// The walls of the polygons that may touch a box, each with the ground on its left.
+    pub(in crate::nav) fn walls_in(&self, low: DVec2, high: DVec2) -> Vec<[Vec3; 2]> {
+        let walls = |polygon: u32| {
+            let own =
+                edges(self.polygons.corners(polygon)).filter(|(from, _)| from.neighbour == WALL);
+            own.map(move |(from, to)| {
+                [from, to].map(|corner| self.to_place(Location { polygon, point: corner.point }))
+            })
+        };
+        self.index.in_box(low, high).into_iter().flat_map(walls).collect()
     }
 
     /// The location nearest `place` on the polygons that pass `filter`, and the work done. The

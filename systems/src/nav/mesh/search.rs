@@ -86,7 +86,9 @@ impl MeshGraph<'_> {
     /// The cost of a straight walk within `polygon`.
     #[inline(always)]
     fn walk(&self, polygon: u32, from: DVec2, to: DVec2, frontier: &mut Frontier<'_>) -> f64 {
-        let (extra_cost, samples) = self.costs.extra_cost_along(from.as_vec2(), to.as_vec2());
+        let place = |point: DVec2| self.poly_mesh.to_place(Location { polygon, point });
+        let (extra_cost, samples) =
+            self.costs.extra_cost.map_or((0.0, 0), |own| own.along(place(from), place(to), 0.0));
         frontier.charge(samples);
         from.distance(to) * f64::from(self.costs.crossing_cost(self.poly_mesh.area(polygon)))
             + f64::from(extra_cost)

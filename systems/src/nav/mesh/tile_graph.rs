@@ -128,7 +128,7 @@ impl TileNodes<'_> {
             })
         };
         let extra_cost = |ends: [u16; 2]| {
-            let [from, to] = ends.map(|node| self.nodes[usize::from(node)].location.point);
+            let [from, to] = ends.map(|node| self.nodes[usize::from(node)].location);
             self.influence.map_or(0.0, |influence| self.mesh.extra_cost(influence, from, to))
         };
         dispatch!(set, simd => for face in &self.faces {

@@ -109,9 +109,18 @@ impl PolyMesh {
 
     /// What `influence` adds to the cost of a line, to the precision of the index.
     #[inline]
-    pub(super) fn extra_cost(&self, influence: &InfluenceCosts, from: DVec2, to: DVec2) -> f32 {
+    pub(super) fn extra_cost(
+        &self,
+        influence: &InfluenceCosts,
+        from: Location,
+        to: Location,
+    ) -> f32 {
         influence
-            .along(from.as_vec2(), to.as_vec2(), (self.layout.tiling.side / INTERVALS) as f32)
+            .along(
+                self.to_place(from),
+                self.to_place(to),
+                (self.layout.tiling.side / INTERVALS) as f32,
+            )
             .0
     }
 }

@@ -72,6 +72,27 @@ impl PolyMesh {
         });
     }
 
+    /// The distance from `location` to the nearest wall, or `most` if that is less.
+    pub(in crate::nav) fn wall_gap(&self, location: Location, most: f64) -> f64 {
+        let gap2 = |[a, b]: [DVec2; 2]| {
+            nearest_on_segment(a, b, location.point).distance_squared(location.point)
+        };
+        let least = std::cell::Cell::new(most * most);
+        self.flood(
+            location.polygon,
+            |edge| gap2(edge) < least.get(),
+            |_, wall| least.set(least.get().min(gap2(wall))),
+        );
+        least.get().sqrt()
+    }
+
+    /// Whether ground within `reach` of one location leads from there to another.
+    pub(in crate::nav) fn leads_within(&self, from: Location, to: Location, reach: f64) -> bool {
+        let is_near =
+            |[a, b]: [DVec2; 2]| nearest_on_segment(a, b, from.point).distance(from.point) < reach;
+        self.flood(from.polygon, is_near, |_, _| {}).contains(&to.polygon)
+    }
+
     /// Whether no wall ends within `clearance` of the line from `from` to `to`.
     pub(in crate::nav) fn has_clearance(&self, from: Location, to: DVec2, clearance: f64) -> bool {
         let mut is_free = true;

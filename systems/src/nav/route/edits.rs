@@ -58,9 +58,8 @@ impl Route {
         bounds: (Vec2, Vec2),
         pool: &WaypointPool,
     ) -> bool {
-        let pays = |(from, to): (Vec3, Waypoint)| {
-            agent.costs.extra_cost_along(from.truncate(), to.point.truncate()).0 > 0.0
-        };
+        let pays =
+            |(from, to): (Vec3, Waypoint)| agent.costs.extra_cost_along(from, to.point).0 > 0.0;
         agent.costs.extra_cost.is_some() && self.legs_near(agent.place, bounds, pool).any(pays)
     }
 

@@ -77,6 +77,8 @@ pub struct Route {
     /// On an unsmoothed path, whether the current waypoint has yet to be tested for being
     /// skippable.
     needs_skip_test: bool,
+    /// Whether the current waypoint is the start of a link.
+    is_at_link: bool,
     /// Whether the agent waits for its turn to look for a better way: a taut one, or one that an edit may have opened.
     pub may_improve: bool,
     /// Whether the agent stands in a tile that is not loaded, and so waits.
@@ -122,6 +124,7 @@ impl Route {
             head: NONE,
             drift: 0.0,
             needs_skip_test: false,
+            is_at_link: false,
             may_improve: false,
             is_stranded: false,
             context: RequestContext { profile, relocations: 0 },
@@ -165,6 +168,27 @@ impl Route {
     fn find_bend(&mut self, pool: &WaypointPool) {
         let [inward, onward] = self.legs_at_turn(pool);
         (self.bend, self.portal) = (inward.perp_dot(onward), None);
+        self.is_at_link =
+            pool.entries.get(self.next as usize).is_some_and(|entry| entry.0.is_over_link());
+    }
+
+    /// Whether the agent heads for the start of a link.
+    #[inline(always)]
+    pub fn is_before_link(&self) -> bool {
+        self.extent.is_some() & (self.is_at_link | self.waypoint.is_over_link())
+    }
+
+    /// The far end of that link.
+    pub fn link_ahead(&self, pool: &WaypointPool) -> Option<Waypoint> {
+        self.is_before_link().then(|| self.remaining(pool).take(2).find(Waypoint::is_over_link))?
+    }
+
+    /// Moves on to the waypoint after that link.
+    pub fn pass_link(&mut self, pool: &WaypointPool) {
+        if !self.waypoint.is_over_link() {
+            self.advance(self.waypoint.point, pool);
+        }
+        self.advance(self.waypoint.point, pool);
     }
 
     /// The metres of path after the current waypoint, and the sine of the angle by which it turns left there.

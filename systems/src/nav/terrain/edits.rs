@@ -172,6 +172,7 @@ impl Terrain {
         };
         self.obstacles.insert(number, Obstacle { name, region: region.clone(), walls });
         self.numbers.insert(name, number);
+        self.low_obstacles += usize::from(region.has_heights());
         self.count_edit();
         Ok(())
     }
@@ -193,6 +194,7 @@ impl Terrain {
         let Some(Obstacle { region, walls: wall_ids, .. }) = self.obstacles.remove(&at) else {
             return Ok(());
         };
+        self.low_obstacles -= usize::from(region.has_heights());
         if let MapKind::Grid(_, walls) | MapKind::Flat(_, walls) = &mut self.kind {
             wall_ids
                 .into_iter()

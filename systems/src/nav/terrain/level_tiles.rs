@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use glam::{DVec2, IVec2, Vec2};
 
-use super::{MapKind, Terrain};
+use super::{Leaps, MapKind, Terrain};
 use crate::nav::Region;
 use crate::nav::bake::Surface;
+use crate::spatial::TileSolids;
 
 /// The squares in which a level was baked, and which of them are loaded.
 #[derive(Clone, Debug)]
@@ -20,6 +21,8 @@ pub struct LevelTiles {
     pub toggled: BTreeSet<[i32; 2]>,
     /// Where ground has been closed for good. A tile that comes loses its ground there too.
     pub closed: Vec<Arc<Region>>,
+    /// The jumps and drops for which links are made.
+    pub leaps: Option<Leaps>,
 }
 
 impl LevelTiles {
@@ -45,18 +48,22 @@ impl Terrain {
         self.level_tiles.as_ref().is_some_and(|tiles| !tiles.is_loaded(tiles.at(point)))
     }
 
-    /// Gives a `tile` of a level the ground of `surface`, or unloads it. Returns the tile's corners.
+    /// Gives a `tile` of a level its ground and its triangles, or unloads it. Returns the tile's corners.
     pub fn set_tile(
         &mut self,
         tile: [i32; 2],
-        surface: Option<&Surface>,
+        content: Option<(&Surface, &TileSolids)>,
     ) -> Result<(Vec2, Vec2), &'static str> {
         let (MapKind::Level(mesh), Some(tiles)) = (&mut self.kind, &mut self.level_tiles) else {
             return Err("only a level has tiles");
         };
         let corners = [DVec2::ZERO, DVec2::ONE]
             .map(|step| (IVec2::from(tile).as_dvec2() + step) * tiles.side);
+        let (surface, triangles) = content.unzip();
         mesh.replace_tile(corners, surface)?;
+        self.solids.iter_mut().for_each(|solids| {
+            solids.set_tile(tile.into(), triangles.cloned().unwrap_or_default())
+        });
         let ([low, high], margin) = (
             corners.map(|corner| corner.as_vec2()),
             mesh.detail().map_or(0.0, |own| 1.1 * own.erosion),

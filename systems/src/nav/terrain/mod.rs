@@ -3,12 +3,17 @@
 //! A *place* is a point with a height. Flat maps ignore the height. On a level it picks the
 //! nearest floor, and may be NaN for "any".
 
+mod catchment;
 mod edits;
+mod floors;
 mod geometry;
+mod ground;
+mod leaps;
 mod level_tiles;
 mod places;
 mod queries;
 mod rebuilding;
+mod sight;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -17,6 +22,9 @@ use glam::{Vec2, Vec3};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+pub use catchment::Catchment;
+pub use ground::GroundContact;
+pub use leaps::{Leap, Leaps};
 pub use level_tiles::LevelTiles;
 pub use queries::Hit;
 pub use rebuilding::{EditHistory, Geometry};
@@ -25,7 +33,7 @@ use super::airspace::Airspace;
 use super::index::{MAX_PREPARED_TILES, Tiles};
 use super::octree::Octree;
 use super::{Grid, NavMesh, OffMeshLink, PathQuery, Region, Waypoint, WaypointNetwork};
-use crate::spatial::Walls;
+use crate::spatial::{Solids, Walls};
 
 /// The kinds of map. `Flat` is a mesh without heights, and `Level` a mesh with floors.
 #[derive(Clone, Debug)]
@@ -69,6 +77,12 @@ pub struct Terrain {
     numbers: FxHashMap<u32, u64>,
     /// How a level is divided into tiles that come and go, if that is known.
     pub level_tiles: Option<LevelTiles>,
+    /// What blocks sight and sound on a level.
+    pub solids: Option<Solids>,
+    /// The multiple of its speed at which a body goes over each area; empty if all are 1.
+    pub area_speeds: Vec<f32>,
+    /// How many of the obstacles have heights.
+    low_obstacles: usize,
     /// Counts the edits, so that a search can tell that the map has changed under it.
     pub(super) version: u32,
 }
@@ -81,6 +95,9 @@ impl Terrain {
             obstacles: BTreeMap::new(),
             numbers: FxHashMap::default(),
             level_tiles: None,
+            solids: None,
+            area_speeds: Vec::new(),
+            low_obstacles: 0,
             version: 0,
         }
     }

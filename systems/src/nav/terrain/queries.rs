@@ -119,21 +119,6 @@ impl Terrain {
         }
     }
 
-    /// As [`Self::visit_walls_near`], but measured to the level's own walls and not to the boundary
-    /// of its eroded mesh.
-    pub fn visit_uneroded_walls(
-        &self,
-        place: Vec3,
-        radius: f32,
-        reach: f32,
-        visit: &mut dyn FnMut(Vec2),
-    ) {
-        let setback = radius - self.clearance(radius);
-        self.visit_walls_near(place, radius, reach - setback, |away| {
-            visit(away + away.normalize_or_zero() * setback)
-        });
-    }
-
     /// Whether a body of `radius` at a walkable `place` touches no wall.
     #[inline]
     pub fn has_room(&self, place: Vec3, radius: f32) -> bool {
@@ -176,7 +161,10 @@ impl Terrain {
             let end = poly_mesh.raycast(start, target, |_, _| work += 10);
             // Rounding may stop the ray just short of a goal on the boundary.
             end.location.point.distance_squared(target) < 1e-6
-                && (to.z.is_nan() || self.is_same_floor(poly_mesh.height(end.location), to.z))
+                && (to.z.is_nan()
+                    || self
+                        .floor_tolerance()
+                        .is_none_or(|reach| poly_mesh.is_within(end.location, to.z, reach)))
                 && (radius == 0.0
                     || poly_mesh.has_clearance(
                         start,
@@ -258,7 +246,7 @@ impl Terrain {
             }
             MapKind::Air(_) => (from.distance(to), 1),
         };
-        let (extra_cost, samples) = costs.extra_cost_along(start, end);
+        let (extra_cost, samples) = costs.extra_cost_along(from, to);
         (ground + extra_cost, work + samples)
     }
 

@@ -379,10 +379,27 @@ impl Walls {
 
     /// The fraction of the way from `from` to `to` at which the first wall is hit, and that wall's unit normal.
     pub fn first_hit(&self, from: Vec2, to: Vec2) -> Option<(f32, Vec2)> {
+        self.first_hit_of(from, to, |_| true)
+    }
+
+    /// The first part of [`Self::first_hit`], for the walls that are not of obstacles.
+    pub fn first_hit_of_ground(&self, from: Vec2, to: Vec2) -> Option<f32> {
+        self.first_hit_of(from, to, |id| self.is_of_ground[id as usize]).map(|(share, _)| share)
+    }
+
+    #[inline]
+    fn first_hit_of(
+        &self,
+        from: Vec2,
+        to: Vec2,
+        counts: impl Fn(u32) -> bool,
+    ) -> Option<(f32, Vec2)> {
         let (steps, line) = (self.probe_count(to - from), to.as_dvec2() - from.as_dvec2());
         let mut first: Option<(f64, DVec2)> = None;
         for probe in (0..=steps).map(|index| index as f32 / steps as f32) {
-            for &id in self.list(self.cell_at(from.lerp(to, probe))) {
+            for &id in
+                self.list(self.cell_at(from.lerp(to, probe))).iter().filter(|&&id| counts(id))
+            {
                 let [x, y, dx, dy] = self.segments[id as usize].map(f64::from);
                 let (start, wall) = (DVec2::new(x, y) - from.as_dvec2(), DVec2::new(dx, dy));
                 let facing = line.perp_dot(wall);
@@ -398,22 +415,6 @@ impl Walls {
             }
         }
         first.map(|(share, normal)| (share as f32, normal.as_vec2()))
-    }
-
-    /// The number of walls between two points, up to `limit`. Two segments count as one wall, since a wall
-    /// has two faces.
-    pub fn count_between(&self, mut from: Vec2, to: Vec2, limit: u32) -> u32 {
-        // Enough to get past a face, whatever rounding does so far from the origin.
-        let past = (to - from).normalize_or_zero()
-            * (1e-3 + 5e-7 * from.abs().max(to.abs()).max_element());
-        let mut faces = 0;
-        while faces < 2 * limit
-            && (to - from).dot(past) > 0.0
-            && let Some((share, _)) = self.first_hit(from, to)
-        {
-            (from, faces) = (from.lerp(to, share) + past, faces + 1);
-        }
-        faces.div_ceil(2)
     }
 
     #[inline(always)]
