@@ -89,12 +89,13 @@ fn crowd_kernels(criterion: &mut Criterion, density: f32, walls: &Walls) {
                         id: body.id,
                         position: body.position.extend(0.0),
                         facing: Vec2::X,
+                        eye: 0.0,
                         hint: 5.0,
                     };
                     let is_hidden = |other: &Sighting| {
                         !walls.is_clear(body.position, other.position.truncate(), 0.0)
                     };
-                    let blocked = |others: &[Sighting]| {
+                    let blocked = |others: &[Sighting], _: &mut _| {
                         throng_systems::math::mask_where(others, is_hidden) as u32
                     };
                     let visibles = throng_systems::sense::Visibles {

@@ -34,6 +34,7 @@ fn sight_equals_brute_force() {
                 id: body.id,
                 position: body.position.extend(0.0),
                 facing: random.direction(),
+                eye: 0.0,
                 hint: random.between(0.1, 25.0),
             })
             .collect();
@@ -75,7 +76,7 @@ fn sight_equals_brute_force() {
                 (Indexed::new(&bodies, random.between(1.0, 9.0), 150), Bump::new());
             let look = |own: &Observer| {
                 let mut seen = bumpalo::collections::Vec::new_in(&arena);
-                let blocked = |others: &[Sighting]| {
+                let blocked = |others: &[Sighting], _: &mut _| {
                     let is_hidden = |other: &Sighting| {
                         !walls.is_clear(own.position.truncate(), other.position.truncate(), 0.0)
                     };

@@ -7,7 +7,7 @@ use throng_systems::math::Vec2;
 use throng_systems::motion::{
     AvoidanceContext, AvoidanceSettings, MultilevelWalls, Negotiation, WallSource,
 };
-use throng_systems::nav::Terrain;
+use throng_systems::nav::{Footing, Terrain};
 use throng_systems::spatial::{CollisionFilter, NeighbourLists};
 
 use super::state::MotionScratch;
@@ -29,7 +29,8 @@ pub(crate) fn avoid(
     let visit_walls = &|place, radius, reach, visit: &mut dyn FnMut(Vec2)| {
         terrain.inspect(|terrain| terrain.visit_uneroded_walls(place, radius, reach, visit));
     };
-    let is_clear = &|from, to| terrain.is_none_or(|terrain| terrain.is_clear(from, to, 0.0));
+    let is_clear =
+        &|from: Footing, to| terrain.is_none_or(|terrain| terrain.is_clear(from, to, 0.0));
     let wall_source = match terrain.map(|terrain| terrain.walls()) {
         None => WallSource::None,
         Some(Some(walls)) => WallSource::Flat(walls),

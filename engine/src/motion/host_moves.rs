@@ -109,11 +109,7 @@ pub(crate) fn set_link_progress(world: &mut World, agent: AgentId, progress: f32
         crate::core::limits::SHARE.check("progress", progress)?,
     );
     let columns = &mut world.crowds[crowd].table.columns();
-    let crossing = columns
-        .verticals
-        .get_mut(row)
-        .and_then(|vertical| vertical.crossing.as_mut())
-        .filter(|own| own.is_hosted);
+    let crossing = columns.crossings.get_mut(row).filter(|own| own.is_hosted);
     let crossing =
         crossing.ok_or_else(|| Error::invalid(format!("{agent} is not on a hosted link")))?;
     crossing.is_hosted = progress < 1.0;

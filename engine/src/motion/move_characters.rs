@@ -1,7 +1,7 @@
 //! Moves the characters that players control. There are few, so both stages are serial.
 
+use throng_systems::crowd::BodyParams;
 use throng_systems::crowd::characters::{advance, take_off, vault};
-use throng_systems::crowd::{BodyParams, VerticalState};
 use throng_systems::motion::character::Contacts;
 use throng_systems::nav::Terrain;
 use throng_systems::spatial::CollisionFilter;
@@ -41,22 +41,21 @@ pub(crate) fn steer_characters(
                 .into_iter()
                 .for_each(|terrain| vault(columns, row, controller, &physics, terrain, dt));
             let (place, velocity) = (columns.view().place(row), columns.velocities[row]);
-            columns.kinematics[row].driven_to =
-                Some(match VerticalState::crossing_at(columns.verticals, row) {
-                    Some(crossing) if crossing.is_hosted => place,
-                    Some(crossing) if controller.leap_seconds <= dt => crossing.to,
-                    Some(crossing) => place.lerp(crossing.to, dt / controller.leap_seconds),
-                    None => {
-                        let ground = terrain.filter(|_| !controller.is_airborne());
-                        let walk_speed = columns.bodies[row].max_speed
-                            * ground.map_or(1.0, |terrain| {
-                                columns.speed_factor(row, controller.input, config, terrain)
-                            });
-                        place
-                            + (controller.accelerate(&physics, velocity, walk_speed, dt) * dt)
-                                .extend(0.0)
-                    }
-                });
+            columns.kinematics[row].driven_to = Some(match columns.view().crossing(row) {
+                Some(crossing) if crossing.is_hosted => place,
+                Some(crossing) if controller.leap_seconds <= dt => crossing.to,
+                Some(crossing) => place.lerp(crossing.to, dt / controller.leap_seconds),
+                None => {
+                    let ground = terrain.filter(|_| !controller.is_airborne());
+                    let walk_speed = columns.bodies[row].max_speed
+                        * ground.map_or(1.0, |terrain| {
+                            columns.view().speed_factor(row, controller.input, config, terrain)
+                        });
+                    place
+                        + (controller.accelerate(&physics, velocity, walk_speed, dt) * dt)
+                            .extend(0.0)
+                }
+            });
         }
     });
 }

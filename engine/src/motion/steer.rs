@@ -4,8 +4,8 @@ use bumpalo::Bump;
 use bytemuck::Zeroable;
 use throng_jobs::take_front;
 use throng_systems::crowd::{
-    Approach, Columns, CrowdChunk, CrowdConfig, GoalKind, Headway, IntentPass, Intents, Notice,
-    Notices, OrderKind, PreferredVelocity, SteeringPass, TargetAgent, VerticalState, Way, climb,
+    Approach, Columns, CrowdChunk, CrowdConfig, GoalKind, GroundPass, Headway, IntentPass, Intents,
+    Notice, Notices, OrderKind, PreferredVelocity, SteeringPass, TargetAgent, Way, climb,
     is_at_rest,
 };
 use throng_systems::decide::BLOCK;
@@ -158,9 +158,10 @@ impl SteerStage<'_> {
             let mut block = columns.slice(first..first + grid_offsets.len());
             if !HAS_VERTICALS {
                 // The compiler then knows that the column is empty, and drops the code for it.
-                block.verticals = &mut [];
+                (block.verticals, block.is_on_link) = (&mut [], &mut []);
             }
             prefetch_following(block.routes);
+
             let (block, rows) = (&mut block, grid_offsets.len());
             let mut notify =
                 |row: usize, notice| outputs.notices.push(((first + row) as u16, notice));
@@ -172,11 +173,7 @@ impl SteerStage<'_> {
             {
                 true => u64::MAX >> (BLOCK - rows),
                 false => {
-                    let rows = block.verticals.iter().zip(&*block.routes);
-                    follow_plain_orders(set, block, intents)
-                        | mask_where(rows, |(vertical, route)| {
-                            vertical.crossing.is_some() | route.is_stranded | route.is_before_link()
-                        })
+                    follow_plain_orders::<HAS_VERTICALS>(set, block, intents) | block.on_links()
                 }
             };
             for row in set_bits(one_by_one) {
@@ -236,16 +233,17 @@ impl SteerStage<'_> {
                 }
             }
             if let Some(terrain) = terrain {
-                climb::apply_ground_speeds(terrain, config, block, intents);
-                for (row, &offset) in grid_offsets.iter().enumerate().take(if HAS_VERTICALS {
-                    outputs.heights.len()
-                } else {
-                    0
-                }) {
-                    outputs.heights[usize::from(offset)] = match terrain.is_air() {
-                        true => climb::range_in_air(block, row, intents, dt),
-                        false => climb::range_on_level(terrain, block, row, wall_seconds),
-                    };
+                GroundPass { set, terrain, config, wall_seconds }.prepare(
+                    block,
+                    intents,
+                    grid_offsets,
+                    outputs.heights,
+                );
+                for (row, &offset) in
+                    grid_offsets.iter().enumerate().filter(|_| HAS_VERTICALS && terrain.is_air())
+                {
+                    outputs.heights[usize::from(offset)] =
+                        climb::range_in_air(block, row, intents, dt);
                 }
             }
             IntentPass { set, dt, config }.run(
@@ -282,7 +280,7 @@ impl SteerStage<'_> {
     ) -> (PreferredVelocity, Way) {
         let (position, order, body) = (block.positions[row], block.orders[row], block.bodies[row]);
         let (mut point, mut speed, mut way) = (position.extend(f32::NAN), 0.0, Way::default());
-        if let Some(crossing) = VerticalState::crossing_at(block.verticals, row) {
+        if let Some(crossing) = block.view().crossing(row) {
             // One that goes straight up or down must still have a course, for others to make way.
             let step = crossing.step(block, row, self.dt);
             (point, speed) = (
@@ -395,6 +393,8 @@ impl SteerStage<'_> {
         if matches!(order.kind, OrderKind::Arrived | OrderKind::Partial) {
             speed = speed.min(place.truncate().distance(order.aim) * RETURN_RATE);
         }
+        let footing =
+            self.routing.map_or(place.into(), |own| block.view().footing(row, own.terrain));
         let swings_wide = review && wide_berth(config, block, row).is_some();
         let is_contested = |RouteContext { terrain, .. }| is_contested(&block.view(), row, terrain);
         let leaves_field = config.potentials.is_some() && self.routing.is_some_and(is_contested);
@@ -430,7 +430,7 @@ impl SteerStage<'_> {
             let pace = block.pedestrians.get(row).and_then(|state| state.map(|state| state.pace));
             let progress = block.headways[row].progress * pace.map_or(1.0, |pace| pace.max(0.5));
             route.check_path(
-                RouteAgent { place, radius: body.radius, progress, swings_wide, costs },
+                RouteAgent { footing, radius: body.radius, progress, swings_wide, costs },
                 terrain,
                 pool,
             );

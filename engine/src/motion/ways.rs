@@ -34,9 +34,9 @@ pub(super) fn way_to(point: Vec2, route: Option<&Route>) -> Way {
 }
 
 /// Points each row at its waypoint or aim as if it simply travelled, without a branch. Returns the rows for which
-/// that is not enough, because their order is unusual, they cannot move or they are at a turn.
+/// that is not enough, because their order is unusual, they cannot move or they are at a turn or before a link.
 #[inline(always)]
-pub(super) fn follow_plain_orders(
+pub(super) fn follow_plain_orders<const HAS_VERTICALS: bool>(
     set: InstructionSet,
     block: &Columns<'_>,
     intents: &mut Intents,
@@ -49,7 +49,7 @@ pub(super) fn follow_plain_orders(
             |(((preferred, way), body), (route, &position))| {
                 let (point, is_at_turn) = route.target(position, body.radius, way.point);
                 (preferred.point, *way) = (point.extend(0.0), way_to(point, Some(route)));
-                is_at_turn
+                is_at_turn | HAS_VERTICALS & (route.is_stranded | route.is_before_link())
             },
         )
 }

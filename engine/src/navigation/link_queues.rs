@@ -262,9 +262,7 @@ fn give_room(world: &mut World, agents: &[AgentId], terrain: &Terrain) {
     let (riders, rows): (Vec<_>, Vec<_>) = found.into_iter().unzip();
     let rooms = share_room(&riders, terrain.floor_tolerance().unwrap_or(f32::INFINITY));
     for ((_, crowd, row), room) in rows.into_iter().zip(rooms) {
-        if let Some(crossing) = &mut world.crowds[crowd].table.columns().verticals[row].crossing {
-            crossing.room = room;
-        }
+        world.crowds[crowd].table.columns().crossings[row].room = room;
     }
 }
 
@@ -289,6 +287,6 @@ fn board(
         && terrain.is_clear(place, link.from, 0.0))
     .then(|| {
         columns.routes[row].pass_link(pool);
-        columns.verticals[row].crossing = Some(link.crossing(place, radius, terrain));
+        columns.set_crossing(row, Some(link.crossing(place, radius, terrain)));
     })
 }

@@ -1,8 +1,6 @@
 //! Updates the agents that an edit to the map affects, and no others.
 
-use throng_systems::crowd::{
-    Columns, GoalKind, Notice, Notices, OrderKind, VerticalState, depenetrate,
-};
+use throng_systems::crowd::{Columns, GoalKind, Notice, Notices, OrderKind, depenetrate};
 use throng_systems::nav::{Costs, PathExtent, RequestState, RouteAgent, Terrain, WaypointPool};
 
 use super::edits::Edit;
@@ -91,7 +89,7 @@ impl Revise<'_> {
         let nearest = new.iter().map(|edit| edit.distance(position)).fold(f32::MAX, f32::min);
         if nearest < reach {
             columns.orders[row].is_asleep = false;
-            let is_on_link = VerticalState::crossing_at(columns.verticals, row).is_some();
+            let is_on_link = columns.view().crossing(row).is_some();
             (!is_on_link)
                 .then(|| depenetrate(columns, row, self.terrain))
                 .flatten()
@@ -142,7 +140,7 @@ impl Revise<'_> {
         let (agent, route) = (self.route_agent(columns, row), &columns.routes[row]);
         if columns.orders[row].is_travelling()
             && !agent.costs.is_uniform()
-            && route.legs_near(agent.place, edit.bounds, self.pool).next().is_some()
+            && route.legs_near(agent.footing.place, edit.bounds, self.pool).next().is_some()
         {
             columns.routes[row].request_path();
         }
@@ -154,7 +152,7 @@ impl Revise<'_> {
             self.costs[usize::from(columns.routes[row].context.profile)],
         );
         RouteAgent {
-            place: columns.view().start(row),
+            footing: columns.view().start(row).into(),
             radius,
             progress: 1.0,
             swings_wide: false,
@@ -180,9 +178,9 @@ impl Revise<'_> {
                 (edit.bounds.0 - reach, edit.bounds.1 + reach),
             ) && route.is_blocked_by(&route_agent, edit.bounds, terrain, self.pool)
                 || route.extent == Some(PathExtent::Section)
-                    && terrain.island(route_agent.place, route_agent.radius)
+                    && terrain.island(route_agent.footing.place, route_agent.radius)
                         != terrain.island(aim, route_agent.radius)
-                    && !terrain.connects(route_agent.place, aim, route_agent.radius)
+                    && !terrain.connects(route_agent.footing.place, aim, route_agent.radius)
         };
         if route.request == RequestState::None
             && (is_near_aim && !terrain.has_room(aim, 0.99 * route_agent.radius)
@@ -202,7 +200,11 @@ impl Revise<'_> {
         }
         let route_agent = self.route_agent(columns, row);
         let connects = || {
-            self.terrain.connects(route_agent.place, columns.view().goal(row), route_agent.radius)
+            self.terrain.connects(
+                route_agent.footing.place,
+                columns.view().goal(row),
+                route_agent.radius,
+            )
         };
         let is_partial =
             order.kind == OrderKind::Partial || route.extent == Some(PathExtent::Partial);
@@ -230,7 +232,7 @@ impl Revise<'_> {
             && !route.may_improve
             && (!edit.is_minor
                 || route
-                    .legs_near(route_agent.place, (low - reach, high + reach), self.pool)
+                    .legs_near(route_agent.footing.place, (low - reach, high + reach), self.pool)
                     .next()
                     .is_some())
             && route.could_improve(&route_agent, order.aim, edit.bounds, self.terrain, self.pool)

@@ -11,7 +11,7 @@ use throng_systems::sense::{
     Hearing, InfluenceSampler, MemoryChange, MemoryRecord, NOBODY, Observer, PerceptionMemory,
     Sense, Sight, Sighting, Sound, SoundIndex, Visibles,
 };
-use throng_systems::spatial::Rays;
+use throng_systems::spatial::{Occluders, Rays};
 
 use super::ray_test::{RayTest, ask};
 use super::target_grid::TargetGrid;
@@ -207,8 +207,9 @@ impl<'a> Sensing<'a> {
             let farthest = known.get(senses.max_visible - 1).filter(|last| last.is_visible);
             let hint = farthest
                 .map_or(f32::INFINITY, |last| 1.25 * last.position.distance(position) + 0.3);
-            let observer = Observer { id: id.slot, position, facing: view.facings[row], hint };
-            self.look(sights, (observer, eye), known, senses.max_visible, buffers);
+            let observer =
+                Observer { id: id.slot, position, eye: eye.z, facing: view.facings[row], hint };
+            self.look(sights, observer, known, senses.max_visible, buffers);
             if memory.count + buffers.noticed.len() > 0 {
                 memory.see(&buffers.noticed);
             }
@@ -236,7 +237,7 @@ impl<'a> Sensing<'a> {
     fn look(
         &self,
         sights: &[Option<Sight>; 2],
-        (observer, eye): (Observer, Vec3),
+        observer: Observer,
         known: &[MemoryRecord],
         limit: usize,
         buffers: &mut Buffers<'_>,
@@ -244,22 +245,30 @@ impl<'a> Sensing<'a> {
         let id_bits = |slot: u32| self.slots.id_at(slot).to_bits();
         let was_seen =
             |slot: u32| known.iter().any(|known| known.is_visible && known.source == id_bits(slot));
-        let heights = &self.targets.heights[..];
-        let blocked = |others: &[Sighting]| {
-            let eyes = |other: &Sighting| {
-                other.position.with_z(heights.get(other.id as usize).map_or(eye.z, |own| own[1]))
-            };
-            self.blocked(&Rays::new(eye, others.iter().map(eyes)))
+        let blocked = |others: &[Sighting], occluders: &mut Occluders| {
+            let rays = &Rays::new(
+                observer.position.with_z(observer.eye),
+                others.iter().map(|own| own.position.with_z(own.eye)),
+            );
+            match self.ray_test {
+                Some(test) => ask(test, rays),
+                None => self
+                    .terrain
+                    .map_or(0, |own| own.blocked_noting(self.instruction_set, rays, occluders)),
+            }
         };
-        let are_rays_cheap = self.terrain.is_some_and(|terrain| terrain.solids.is_some());
+        let are_rays_cheap =
+            self.ray_test.is_none() && self.terrain.is_some_and(|terrain| terrain.solids.is_some());
         let Buffers { sightings, noticed, .. } = buffers;
         sightings.clear();
         for (index, sight) in
             sights.iter().enumerate().filter_map(|(index, sight)| Some((index, sight.as_ref()?)))
         {
             let is_in_target_grid = sight.teams & !self.targets.teams == 0;
-            let grid =
-                self.index.grid().filter(|_| !is_in_target_grid).unwrap_or(&self.targets.grid);
+            let (grid, heights) = match self.index.grid().filter(|_| !is_in_target_grid) {
+                Some(grid) => (grid, &self.targets.heights_of_all[..]),
+                None => (&self.targets.grid, &self.targets.heights[..]),
+            };
             // Its own team may be what filled its memory.
             let hint =
                 if index == 0 && sights[1].is_some() { f32::INFINITY } else { observer.hint };
@@ -272,7 +281,9 @@ impl<'a> Sensing<'a> {
                 sightings,
             );
         }
-        sightings.sort_unstable_by_key(|other| (other.distance.to_bits(), other.id));
+        if sights.iter().all(Option::is_some) {
+            sightings.sort_unstable_by_key(|other| (other.distance.to_bits(), other.id));
+        }
         noticed.clear();
         for other in sightings {
             noticed.push(MemoryRecord {
@@ -284,15 +295,6 @@ impl<'a> Sensing<'a> {
                     self.tick as u32,
                 )
             });
-        }
-    }
-
-    /// A bit for each of the `rays` that is blocked.
-    #[inline]
-    fn blocked(&self, rays: &Rays) -> u32 {
-        match self.ray_test {
-            Some(test) => ask(test, rays),
-            None => self.terrain.map_or(0, |terrain| terrain.blocked(self.instruction_set, rays)),
         }
     }
 

@@ -3,6 +3,7 @@
 
 use throng_jobs::take_front;
 use throng_systems::crowd::CHUNK_ROWS;
+use throng_systems::sense::ClusterHeights;
 use throng_systems::spatial::{NeighbourGrid, SortBucket, SortEntry, StripLayout};
 
 use crate::core::Workers;
@@ -19,8 +20,11 @@ pub(crate) struct TargetGrid {
     /// The bits of the teams that it holds.
     pub(crate) teams: u32,
     pub(crate) grid: NeighbourGrid,
-    /// By the slot of each agent's id, the heights of its position and its eyes; empty if sight does not depend on them.
-    pub(crate) heights: Vec<[f32; 2]>,
+    /// The heights of its agents, and of those in the grid of all; empty if sight does not depend on them.
+    pub(crate) heights: Vec<ClusterHeights>,
+    pub(crate) heights_of_all: Vec<ClusterHeights>,
+    /// The same by the slot of each agent's id.
+    heights_by_id: Vec<[f32; 2]>,
     buckets: Vec<SortBucket>,
     entries: Vec<SortEntry>,
 }
@@ -83,23 +87,38 @@ pub(crate) fn index_targets(
 }
 
 impl TargetGrid {
-    /// Notes the heights of all agents if they `matter`, and anybody looks.
-    pub(crate) fn note_heights(&mut self, crowds: &[CrowdState], matter: bool) {
+    /// Notes the heights of the agents in this grid and in that of `all`, if they `matter` and anybody looks.
+    pub(crate) fn note_heights(
+        &mut self,
+        crowds: &[CrowdState],
+        all: Option<&NeighbourGrid>,
+        matter: bool,
+    ) {
+        self.heights.clear();
+        self.heights_of_all.clear();
         if !(matter
             && crowds
                 .iter()
                 .any(|crowd| crowd.config.senses.as_ref().is_some_and(|own| own.sight.is_some())))
         {
-            return self.heights.clear();
+            return;
         }
-        for (config, view) in crowds.iter().map(|crowd| (&crowd.config, crowd.table.view())) {
+        let (all, by_id) = (all.filter(|_| !self.serves_all(crowds)), &mut self.heights_by_id);
+        let seen =
+            crowds.iter().filter(|crowd| all.is_some() || crowd.config.team_bit & self.teams != 0);
+        for (config, view) in seen.map(|crowd| (&crowd.config, crowd.table.view())) {
             for (row, slot) in view.ids.iter().map(|id| id.index()).enumerate() {
-                if slot >= self.heights.len() {
-                    self.heights.resize(slot + 1, [0.0; 2]);
+                if slot >= by_id.len() {
+                    by_id.resize(slot + 1, [0.0; 2]);
                 }
-                self.heights[slot] = [view.place(row).z, view.place(row).z + config.eye_height];
+                by_id[slot] = [view.place(row).z, view.place(row).z + config.eye_height];
             }
         }
+        if self.teams != 0 {
+            self.heights.extend(ClusterHeights::of(&self.grid, by_id));
+        }
+        self.heights_of_all
+            .extend(all.into_iter().flat_map(|grid| ClusterHeights::of(grid, by_id)));
     }
 
     /// Whether it has all the agents that any crowd looks for.

@@ -28,10 +28,11 @@ impl Runtime {
         index_targets(workers, world, index, targets);
         let heights_matter = ray_test.is_some()
             || navigation.as_ref().is_some_and(|own| own.terrain().has_sight_heights());
-        targets.note_heights(&world.crowds, heights_matter);
+
         if !targets.serves_all(&world.crowds) {
             update_grid(workers, world, index, motion.sort_entries());
         }
+        targets.note_heights(&world.crowds, index.grid(), heights_matter);
         if let Some(navigation) = navigation {
             repair(workers, world, navigation, &layers.maps);
         }

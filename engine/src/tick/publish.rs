@@ -66,11 +66,9 @@ fn handle_notices(state: &mut State, notices: &mut PerChunk<Notices>, events: &m
                         &map.terrain().links()[index as usize],
                     )
                 }
-                (Notice::OnLink, Some(navigation)) => {
-                    view.verticals[row].crossing.iter().for_each(|own| {
-                        navigation.link_queues.note_crossing(agent, view.place(row), own)
-                    })
-                }
+                (Notice::OnLink, Some(navigation)) => view.crossing(row).iter().for_each(|own| {
+                    navigation.link_queues.note_crossing(agent, view.place(row), own)
+                }),
                 (Notice::MayChangeExit, _) => zones.departures.choose_later(agent),
                 (Notice::In(Zone::Source(source)), _) => {
                     zones.sources[source as usize].nearby_bodies.push((view.place(row), radius))

@@ -15,7 +15,9 @@ use legion::storage::{
 };
 use legion::world::Allocate;
 use legion::{Entity, World};
-use throng_systems::crowd::{Column, Columns, NewRow, TableShape, VerticalState, View, column};
+use throng_systems::crowd::{
+    Column, Columns, Crossing, NewRow, TableShape, VerticalState, View, column,
+};
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::spatial::{RowSwap, swap_rows};
 
@@ -161,7 +163,12 @@ impl Table {
                 ];
             *self = Self::of(
                 TableShape { has_verticals: true, ..self.shape },
-                View { verticals: &level, ..self.view() },
+                View {
+                    verticals: &level,
+                    is_on_link: &vec![false; self.rows],
+                    crossings: &vec![Crossing::NONE; self.rows],
+                    ..self.view()
+                },
             );
         }
     }

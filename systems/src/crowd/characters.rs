@@ -1,7 +1,7 @@
 //! How a player's character interacts with the map: taking links, and sliding along walls.
 
 use super::integrate::slide_along_walls;
-use super::{BodyParams, Columns, Crossing, MAX_COORDINATE, VerticalState};
+use super::{BodyParams, Columns, Crossing, MAX_COORDINATE};
 use crate::math::{Vec2, Vec3};
 use crate::motion::character::{CharacterController, CharacterPhysics, Contacts};
 use crate::nav::{OffMeshLink, Terrain};
@@ -37,7 +37,7 @@ pub fn take_off(
         controller.begin_leap(physics, ((to - place).truncate().length(), to.z - place.z), speed);
     };
     let jumps = controller.try_jump(physics, dt);
-    if let Some(crossing) = VerticalState::crossing_at(columns.verticals, row) {
+    if let Some(crossing) = columns.view().crossing(row) {
         // An order has brought the character onto this link.
         if controller.leap_seconds == 0.0 && !crossing.is_hosted {
             leap_to(controller, crossing.to);
@@ -62,8 +62,10 @@ pub fn take_off(
             && terrain.has_ground(link.to)
     };
     let link = terrain.links().iter().find(is_taken)?;
-    columns.verticals[row].crossing =
-        Some(Crossing { link: link.name, side: link.side(), ..Crossing::between(place, link.to) });
+    columns.set_crossing(
+        row,
+        Some(Crossing { link: link.name, side: link.side(), ..Crossing::between(place, link.to) }),
+    );
     leap_to(controller, link.to);
     Some(link.name)
 }
@@ -106,7 +108,7 @@ pub fn vault(
             let landing = terrain
                 .standing_place(ground, radius)
                 .filter(|&own| !terrain.is_clear(place, own, 0.0));
-            columns.verticals[row].crossing = landing.map(|to| Crossing::between(place, to));
+            columns.set_crossing(row, landing.map(|to| Crossing::between(place, to)));
             controller.leap_seconds = landing.map_or(0.0, |_| seconds);
             return;
         }

@@ -9,8 +9,8 @@
 
 use super::borrows::columns;
 use super::{
-    BodyParams, GoalKind, Headway, KinematicState, MotionModel, Order, Percept, SteeringState,
-    VerticalState, Yielding,
+    BodyParams, Crossing, GoalKind, Headway, KinematicState, MotionModel, Order, Percept,
+    SteeringState, VerticalState, Yielding,
 };
 use crate::math::{Vec2, Vec3};
 use crate::motion::{Detour, PedestrianState};
@@ -47,8 +47,12 @@ columns! {
     scratch search_radii: f32 = |_| f32::INFINITY;
     /// The path, and any request for one.
     state routes: Route = |new| Route::new(new.profile), if |table| table.has_map;
-    /// The height, and any link that the agent is on.
+    /// The heights of the agent and of its order.
     durable verticals: VerticalState = |new| VerticalState::at(new.place.z), if |table| table.has_verticals;
+    /// Whether it is on a link.
+    durable is_on_link: bool = |_| false, if |table| table.has_verticals;
+    /// How it crosses that link.
+    durable crossings: Crossing = |_| Crossing::NONE, if |table| table.has_verticals;
     /// The ground under it.
     state grounds: GroundContact = |_| GroundContact::NONE, if |table| table.is_on_level;
     /// The lowest and highest height for which its neighbours were listed.

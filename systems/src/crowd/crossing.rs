@@ -1,8 +1,8 @@
 //! Crossing a link. An agent on one keeps to its line, and stops short of anybody in its way, who then makes room.
 
-use super::{Columns, Crossing, Integration};
+use super::{Columns, Crossing, Integration, View};
 use crate::math::lanes::dispatch;
-use crate::math::{Vec2, Vec3, direction, set_bits};
+use crate::math::{Vec2, Vec3, direction, mask_where, set_bits};
 use crate::motion::BodyRecord;
 
 use crate::motion::right_of_way::LINK_RANK;
@@ -19,6 +19,32 @@ const SIDESTEP_RADII: f32 = 2.5;
 pub(super) const HELD_UP: f32 = 0.3;
 /// The metres beyond its reach within which it looks for others, who move in the same step.
 const LOOKOUT: f32 = 0.5;
+
+impl View<'_> {
+    /// How the agent in `row` crosses the link that it is on.
+    #[inline(always)]
+    pub fn crossing(&self, row: usize) -> Option<Crossing> {
+        self.is_on_link.get(row)?.then(|| self.crossings[row])
+    }
+}
+
+impl Columns<'_> {
+    /// A bit for each row of a block that is on a link.
+    #[inline(always)]
+    pub fn on_links(&self) -> u64 {
+        if self.is_on_link.iter().fold(false, |any, own| any | own) {
+            mask_where(&*self.is_on_link, |&own| own)
+        } else {
+            0
+        }
+    }
+
+    /// Puts the agent in `row` on a link, or takes it off.
+    pub fn set_crossing(&mut self, row: usize, crossing: Option<Crossing>) {
+        (self.is_on_link[row], self.crossings[row]) =
+            (crossing.is_some(), crossing.unwrap_or(Crossing::NONE));
+    }
+}
 
 impl OffMeshLink {
     /// The metres from its start within which a body of `radius` can step onto it.
@@ -159,7 +185,7 @@ impl Integration<'_> {
         {
             crossing.sidestep((place, radius), *stalled > 0.9 * SIDESTEP_SECONDS, terrain);
         }
-        columns.verticals[row].crossing = Some(crossing);
+        columns.set_crossing(row, Some(crossing));
         if turns { corner } else { place + step * share }
     }
 
@@ -209,6 +235,6 @@ pub(super) fn land(
             && terrain.is_clear(place, crossing.to, 0.0)
     };
     let has_landed = !crossing.is_hosted && (offset.length() < 0.02 || is_close && is_on_ground());
-    columns.verticals[row].crossing = (!has_landed).then_some(crossing);
+    columns.set_crossing(row, (!has_landed).then_some(crossing));
     has_landed
 }

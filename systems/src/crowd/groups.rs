@@ -1,6 +1,6 @@
 //! Updating a group: its heading, its clearance, its slots, and each member's order.
 
-use super::{AgentId, GoalKind, Order, OrderKind, VerticalState, View};
+use super::{AgentId, GoalKind, Order, OrderKind, View};
 use crate::math::{Vec2, Vec3};
 use crate::motion::formation::{
     Clearance, FormationLayout, FormationShape, Trail, TrailPoint, min_clearance,
@@ -154,8 +154,7 @@ impl<'a> GroupReview<'a> {
         let mut links = view.routes[row]
             .remaining(pool)
             .filter_map(|waypoint| terrain.links().get(waypoint.link()? as usize));
-        VerticalState::crossing_at(view.verticals, row).is_some()
-            || links.any(|link| link.from.distance(place) < metres)
+        view.crossing(row).is_some() || links.any(|link| link.from.distance(place) < metres)
     }
 
     /// The leader's position after it has gone `metres` further.
@@ -191,12 +190,9 @@ impl<'a> GroupReview<'a> {
         };
         match (near, self.map) {
             (Some(walls), _) => walls.visit_near(place.truncate(), limit + radius, narrow),
-            (None, Some((terrain, _))) => terrain.visit_uneroded_walls(
-                (place, crate::nav::GroundContact::ANY_POLYGON),
-                radius,
-                limit + radius,
-                &mut narrow,
-            ),
+            (None, Some((terrain, _))) => {
+                terrain.visit_uneroded_walls(place.into(), radius, limit + radius, &mut narrow)
+            }
             (None, None) => {}
         }
         clearance
@@ -334,7 +330,7 @@ impl<'a> GroupReview<'a> {
     ) -> MemberOrder {
         let (Member { place, order, radius, top_speed, .. }, leader_velocity) =
             (own, leader.view.velocity(leader.row));
-        if top_speed == 0.0 || VerticalState::crossing_at(own.view.verticals, own.row).is_some() {
+        if top_speed == 0.0 || own.view.crossing(own.row).is_some() {
             return MemberOrder::Keep;
         }
         let speed = leader_velocity.truncate().dot(group.heading).max(0.0);

@@ -4,20 +4,19 @@ use std::ops::{Add, Sub};
 
 use fearless_simd::prelude::*;
 
-use super::climb::wall_reach;
 use super::crossing::land;
 use super::models::kinematic;
 use super::order_update::OrderUpdate;
 use super::{
-    BodyParams, Columns, CrowdChunk, Headway, MotionModel, Notice, Notices, Order, Surroundings,
-    depenetrate,
+    BodyParams, Columns, CrowdChunk, GroundPass, Headway, MotionModel, Notice, Notices, Order,
+    Surroundings, depenetrate,
 };
 use crate::decide::BLOCK;
 use crate::math::lanes::{
     Flags, Floats, Vectors, Words, dispatch, load_rows, pick, prefetch_beyond, prefetch_next_block,
     store_rows, store_some,
 };
-use crate::math::{InstructionSet, LANES, Vec2, Vec3, mask_where, set_bits};
+use crate::math::{InstructionSet, LANES, Vec2, Vec3, set_bits};
 use crate::motion::body_record::UNIT;
 use crate::motion::report_flags::{
     BODY_ABOVE, BODY_BELOW, IN_CONTACT, MEETS_STANDING, OF_EVERY_STEP,
@@ -83,11 +82,11 @@ impl Integration<'_> {
                 (*velocity, *push) = (output.velocity, output.hint_and_push);
                 *report = bytemuck::cast([output.rank, output.report]);
             }
-            let on_links = mask_where(&*block.verticals, |vertical| vertical.crossing.is_some());
+            let on_links = block.on_links();
             for (row, terrain) in set_bits(on_links).filter_map(|row| Some((row, terrain?))) {
                 let is_driven =
                     block.kinematics.get(row).is_some_and(|body| body.driven_to.is_some());
-                let Some(crossing) = block.verticals[row].crossing.filter(|_| !is_driven) else {
+                let Some(crossing) = block.view().crossing(row).filter(|_| !is_driven) else {
                     continue;
                 };
                 ends[row] = self.cross(block, (row, grid_index(row)), crossing, terrain);
@@ -104,7 +103,10 @@ impl Integration<'_> {
                 (Some(terrain), None) if terrain.is_air() => {
                     move_in_the_air(block, &reports, terrain, dt)
                 }
-                (Some(terrain), None) => move_on_a_level(block, terrain, dt, wall_seconds),
+                (Some(terrain), None) => {
+                    GroundPass { set: self.surroundings.set, terrain, config, wall_seconds }
+                        .walk(block, dt)
+                }
                 (_, walls) => move_on_the_flat(self.surroundings.set, block, walls, dt),
             }
             for row in set_bits(on_links).filter(|_| config.motion.model != MotionModel::Kinematic)
@@ -122,7 +124,7 @@ impl Integration<'_> {
                 block.facings[row] = steering.aligned.unwrap_or(block.facings[row]);
             }
             for (row, terrain) in set_bits(on_links).filter_map(|row| Some((row, terrain?))) {
-                let Some(crossing) = block.verticals[row].crossing else { continue };
+                let Some(crossing) = block.view().crossing(row) else { continue };
                 if land(block, row, crossing, terrain) {
                     let notices = crossing
                         .link()
@@ -245,27 +247,6 @@ fn move_on_the_flat(
     dispatch!(set, _simd => for ((position, velocity), error) in positions.iter_mut().zip(velocities).zip(rounding_errors) {
         *position = add_step(*position, *velocity * dt, error);
     });
-}
-
-/// Walls matter to an agent so many `wall_seconds` ahead.
-fn move_on_a_level(columns: &mut Columns<'_>, terrain: &Terrain, dt: f32, wall_seconds: f32) {
-    for row in 0..columns.ids.len() {
-        if columns.verticals[row].crossing.is_some() {
-            continue;
-        }
-        let (from, reach) =
-            (columns.view().place(row), wall_reach(terrain, columns, row, wall_seconds));
-        let wanted = add_step(
-            from.truncate(),
-            columns.velocities[row] * dt,
-            &mut columns.rounding_errors[row],
-        );
-        let to = terrain.walk(&mut columns.grounds[row], from, wanted, reach);
-        columns.positions[row] = to.truncate();
-        columns.velocities[row] += (to.truncate() - wanted) * (1.0 / dt);
-        (columns.verticals[row].height, columns.verticals[row].climb) =
-            (to.z, (to.z - from.z) * (1.0 / dt));
-    }
 }
 
 /// `reports` has each row's inherited rank and report.

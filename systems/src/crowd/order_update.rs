@@ -1,8 +1,6 @@
 //! Updating each agent's order after it has moved: detours, arrival, sleep and being blocked.
 
-use super::{
-    Approach, Columns, GoalKind, Notice, Order, OrderKind, Surroundings, VerticalState, View,
-};
+use super::{Approach, Columns, GoalKind, Notice, Order, OrderKind, Surroundings, View};
 use crate::math::Vec2;
 use crate::motion::report_flags::{MEETS_STANDING, SQUEEZED};
 use crate::nav::PathExtent;
@@ -12,6 +10,8 @@ const UNBLOCKED_SECONDS: f32 = 1.0;
 /// The speed below which an agent at rest falls asleep, in m/s.
 const SLEEP_SPEED: f32 = 0.02;
 
+/// Within this many of its radii of its aim, an agent looks out for a heap in every step.
+const HEAP_RADII: f32 = 12.0;
 /// How near its place a follower must come, in its radii.
 pub const FOLLOWER_TOLERANCE: f32 = 0.5;
 
@@ -53,7 +53,12 @@ impl OrderUpdate<'_> {
             is_at_rest(&order, columns.positions[row], self.arrival_radius) && !order.is_steered;
         let looks = match order.approach {
             Approach::Direct => {
-                (yielding.report & MEETS_STANDING != 0 || review && order.has_arrived()) && !rests
+                // Far from its aim, all that it could find can wait for a review.
+                let is_near = order.aim.distance(columns.positions[row])
+                    < HEAP_RADII * columns.bodies[row].radius;
+                let meets = yielding.report & MEETS_STANDING != 0
+                    && (review || is_near || order.has_arrived());
+                (meets || review && order.has_arrived()) && !rests
             }
             Approach::Settled | Approach::Stuck => review,
             Approach::Surrounded => false,
@@ -63,7 +68,7 @@ impl OrderUpdate<'_> {
             }
             _ => true,
         };
-        if looks && VerticalState::crossing_at(columns.verticals, row).is_none() {
+        if looks && columns.view().crossing(row).is_none() {
             columns.orders[row].approach =
                 self.surroundings.approach(columns, (row, grid_index), review);
         }
@@ -78,7 +83,7 @@ impl OrderUpdate<'_> {
             && columns.velocities[row].length_squared() < SLEEP_SPEED * SLEEP_SPEED
             && yielding.report & SQUEEZED == 0
             && !yielding.is_active()
-            && VerticalState::crossing_at(columns.verticals, row).is_none();
+            && columns.view().crossing(row).is_none();
     }
 
     fn travel(&self, columns: &mut Columns<'_>, row: usize, mut notify: impl FnMut(Notice)) {
@@ -121,7 +126,7 @@ impl OrderUpdate<'_> {
         let Some(terrain) = self.surroundings.terrain else { return true };
         let (place, aim) = (view.place(row), view.aim(row));
         let aim = if aim.z.is_nan() { aim.with_z(place.z) } else { aim };
-        VerticalState::crossing_at(view.verticals, row).is_none()
+        view.crossing(row).is_none()
             && (!terrain.is_air() || place.distance(aim) <= self.arrival_radius)
             && terrain.is_clear(place, aim, 0.0)
     }

@@ -34,7 +34,7 @@ impl View<'_> {
     /// Where the agent's next path begins: at its position, or at the far end of the link that it is on.
     #[inline]
     pub fn start(&self, row: usize) -> Vec3 {
-        let crossing = VerticalState::crossing_at(self.verticals, row);
+        let crossing = self.crossing(row);
         crossing.map_or_else(|| self.place(row), |crossing| crossing.to)
     }
 
@@ -238,7 +238,8 @@ impl Columns<'_> {
             kinematic.driven_to = None;
         }
         if let Some(vertical) = self.verticals.get_mut(row) {
-            *vertical = VerticalState { height: place.z, climb: 0.0, crossing: None, ..*vertical };
+            (vertical.height, vertical.climb) = (place.z, 0.0);
+            self.set_crossing(row, None);
         }
         if let Some(route) = self.routes.get_mut(row) {
             (route.context.relocations, route.is_stranded) =

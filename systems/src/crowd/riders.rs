@@ -21,7 +21,7 @@ pub struct Rider {
 impl Rider {
     /// The agent in `row`, if it is on a link. A step lasts `dt` seconds.
     pub fn of(columns: &Columns<'_>, row: usize, layers: CollisionLayers, dt: f32) -> Option<Self> {
-        let (crossing, radius) = (columns.verticals[row].crossing?, columns.bodies[row].radius);
+        let (crossing, radius) = (columns.view().crossing(row)?, columns.bodies[row].radius);
         Some(Self {
             place: columns.view().place(row),
             step: crossing.step(columns, row, dt),

@@ -6,7 +6,7 @@ use crate::math::{Vec2, Vec3};
 use crate::motion::Manoeuvre;
 use crate::motion::SteeringMemory;
 use crate::nav::GroundContact;
-use bytemuck::NoUninit;
+use bytemuck::{NoUninit, Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 /// The size and top speed of an agent.
@@ -20,7 +20,8 @@ pub struct BodyParams {
 }
 
 /// The extra state of an agent on a map with heights or links.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
 pub struct VerticalState {
     /// The z of its feet, or of its centre in the air.
     pub height: f32,
@@ -31,16 +32,6 @@ pub struct VerticalState {
     /// The upward speed over the last step, in m/s. Between steering and integration it is the speed that a
     /// flyer wants.
     pub climb: f32,
-    /// The link that it is on.
-    pub crossing: Option<Crossing>,
-}
-
-impl VerticalState {
-    /// The link that `row` is on, in a column that may be empty.
-    #[inline(always)]
-    pub fn crossing_at(verticals: &[Self], row: usize) -> Option<Crossing> {
-        verticals.get(row)?.crossing
-    }
 }
 
 /// The link that an agent is on.
@@ -70,8 +61,11 @@ impl Crossing {
     /// The link of a character that jumps where there is none.
     pub const NO_LINK: u32 = u32::MAX;
 
+    /// That of an agent that is on no link.
+    pub const NONE: Self = Self::between(Vec3::ZERO, Vec3::ZERO);
+
     /// A straight crossing at the agent's own speed, over no link.
-    pub fn between(from: Vec3, to: Vec3) -> Self {
+    pub const fn between(from: Vec3, to: Vec3) -> Self {
         Self {
             link: Self::NO_LINK,
             from,
@@ -138,17 +132,17 @@ impl SteeringState {
 impl VerticalState {
     /// On the ground at `height`, with no goal.
     pub fn at(height: f32) -> Self {
-        Self { height, goal_height: f32::NAN, aim_height: f32::NAN, climb: 0.0, crossing: None }
+        Self { height, goal_height: f32::NAN, aim_height: f32::NAN, climb: 0.0 }
     }
 }
 
 hash_fields!(BodyParams { radius, max_speed });
-hash_fields!(VerticalState { height, goal_height, aim_height, climb, crossing });
+hash_fields!(VerticalState { height, goal_height, aim_height, climb });
 hash_fields!(Crossing { link, from, corners, to, speed, waited, room, side, is_hosted });
 
 impl BitHash for GroundContact {
     fn hash_bits(&self, hasher: &mut impl std::hash::Hasher) {
-        self.bits().for_each(|bits| hasher.write_u32(bits));
+        hasher.write(bytemuck::bytes_of(self));
     }
 }
 hash_fields!(Percept { seen, remembered, unheard_from });

@@ -2,9 +2,7 @@
 
 use super::models::boids;
 use super::preferred_velocity::offset_to;
-use super::{
-    Columns, CrowdConfig, MotionModel, OrderKind, PreferredVelocity, VerticalState, purpose,
-};
+use super::{Columns, CrowdConfig, MotionModel, OrderKind, PreferredVelocity, purpose};
 use std::ops::Range;
 
 use crate::math::{InstructionSet, LANES, Random, Vec2, Vec3, direction};
@@ -71,7 +69,7 @@ impl SteeringPass<'_, '_> {
         }
         if matches!(motion.model, MotionModel::Pedestrian | MotionModel::Kinematic) {
             for (row, preferred) in preferences.iter_mut().enumerate() {
-                if VerticalState::crossing_at(block.verticals, row).is_none() {
+                if block.view().crossing(row).is_none() {
                     motion.model.adjust(self, block, row, preferred);
                 }
             }
@@ -122,7 +120,7 @@ impl SteeringPass<'_, '_> {
         let is_boid = matches!(self.config.motion.model, MotionModel::Boid(_));
         for (lane, preferred) in preferences.iter_mut().enumerate() {
             let (row, (velocity, memory)) = (first + lane, batch.get(lane));
-            let can_steer = VerticalState::crossing_at(block.verticals, row).is_none()
+            let can_steer = block.view().crossing(row).is_none()
                 && block.bodies[row].max_speed > 0.0
                 && !block.steering[row].follows
                 && !(is_boid && block.orders[row].approach.is_at_heap());

@@ -7,11 +7,11 @@ use smallvec::SmallVec;
 
 use super::{Approach, Columns, OrderKind};
 use crate::math::lanes::dispatch;
-use crate::math::{InstructionSet, Vec2, Vec3, direction, set_bits};
+use crate::math::{InstructionSet, Vec2, direction, set_bits};
 use crate::motion::body_flags::{ARRIVED, DRIVES, HOLDS, RESTS, SETTLED};
 use crate::motion::right_of_way::PRIORITY_SHIFT;
 use crate::motion::{Blocker, BodyRecord, Detour};
-use crate::nav::Terrain;
+use crate::nav::{Footing, Terrain};
 use crate::spatial::{CollisionFilter, NeighbourGrid};
 
 /// An agent that makes less than this share of its speed against standing bodies goes round them, or settles.
@@ -56,7 +56,7 @@ pub struct Surroundings<'a> {
 /// One agent that looks around.
 struct Looker {
     grid_index: usize,
-    place: Vec3,
+    footing: Footing,
     radius: f32,
     /// The room that it needs to move up: its radius, or more for a body that cannot sidestep.
     berth: f32,
@@ -117,9 +117,10 @@ impl Surroundings<'_> {
             _ => Some(order.aim),
         };
         let drives = self.bodies[grid_index].flags & DRIVES != 0;
+        let footing = self.terrain.map_or(place.into(), |terrain| view.footing(row, terrain));
         let looker = Looker {
             grid_index,
-            place,
+            footing,
             radius,
             berth: if drives { VEHICLE_BERTH * radius } else { radius },
             course: (next - position).normalize_or_zero(),
@@ -131,7 +132,7 @@ impl Surroundings<'_> {
             self.terrain.is_some_and(|terrain| {
                 let reach = 1.3 * terrain.clearance(radius).max(0.3 * radius);
                 let height = if terrain.is_air() { place.z } else { f32::NAN };
-                !terrain.is_clear(place, (position + heading * reach).extend(height), 0.0)
+                !terrain.is_clear(footing, (position + heading * reach).extend(height), 0.0)
             })
         };
         if order.approach == Approach::Settled {
@@ -228,7 +229,9 @@ impl Surroundings<'_> {
     }
 
     fn look(&self, looker: &Looker) -> Findings {
-        let Looker { place, radius, berth, course, spot, .. } = *looker;
+        let Looker {
+            footing: footing @ Footing { place, .. }, radius, berth, course, spot, ..
+        } = *looker;
         let mut found = Findings::default();
         self.visit(looker, place.truncate(), (1.0 + Detour::REACH) * radius, |other, body| {
             let other_radius = body.signed_radius.abs();
@@ -243,8 +246,9 @@ impl Surroundings<'_> {
             );
             let stands = body.flags & (RESTS | ARRIVED | SETTLED) != 0;
             let is_in_sight = |terrain: &Terrain| {
-                let height = self.filter.heights.get(other).map_or(0.0, |range| range.height);
-                terrain.is_clear(place, body.position.extend(height), 0.0)
+                let height =
+                    if terrain.is_air() { self.filter.heights[other].height } else { f32::NAN };
+                terrain.is_clear(footing, body.position.extend(height), 0.0)
             };
             if !(stands || is_barring) || !self.terrain.is_none_or(is_in_sight) {
                 return;
@@ -310,7 +314,7 @@ impl Surroundings<'_> {
     /// Where somebody beyond those who will not make way heads for the looker's aim at half of its `speed` or more: the
     /// last who got through. There is then a way, and the looker is only in the queue for it.
     fn last_passer(&self, looker: &Looker, speed: f32) -> Option<Vec2> {
-        let (position, own) = (looker.place.truncate(), &self.bodies[looker.grid_index]);
+        let (position, own) = (looker.footing.place.truncate(), &self.bodies[looker.grid_index]);
         let distance = position.distance(looker.aim);
         // The least distance from the aim of those in the way.
         let (mut line, mut movers) = (distance, SmallVec::<[_; 64]>::new());
@@ -330,7 +334,7 @@ impl Surroundings<'_> {
     /// fill that ground.
     fn lopsidedness(&self, looker: &Looker, spot: Vec2) -> Option<Vec2> {
         const RAYS: u32 = 12;
-        let distance = looker.place.truncate().distance(spot);
+        let distance = looker.footing.place.truncate().distance(spot);
         let inner = distance - 2.2 * looker.berth;
         if inner <= 0.0 {
             return None;
@@ -345,7 +349,7 @@ impl Surroundings<'_> {
                 (0..2).for_each(|axis| moment[axis] += (offset[axis] * share) as i64);
             }
         });
-        let centre = spot.extend(looker.place.z);
+        let centre = spot.extend(looker.footing.place.z);
         let free = |ray: u32| {
             let end = centre
                 + (direction(std::f32::consts::TAU * ray as f32 / RAYS as f32) * inner).extend(0.0);
@@ -371,9 +375,9 @@ impl Surroundings<'_> {
             for lane in set_bits(used & cluster.touching(simd, low, high)) {
                 let other = cluster.grid_index[lane] as usize;
                 let body = &self.bodies[other];
-                if body.position.distance(centre) < reach + body.signed_radius.abs()
-                    && other != looker.grid_index
-                    && self.filter.can_collide(looker.grid_index, other)
+                if (body.position.distance(centre) < reach + body.signed_radius.abs())
+                    & (other != looker.grid_index)
+                    & self.filter.can_collide(looker.grid_index, other)
                 {
                     visit(other, body);
                 }

@@ -1,5 +1,7 @@
 //! Segments and convex outlines, in double precision.
 
+use std::hint::select_unpredictable;
+
 use glam::DVec2;
 
 /// Pairs each item of a closed ring with the next, and the last with the first.
@@ -12,13 +14,9 @@ pub fn edges<T>(ring: &[T]) -> impl Iterator<Item = (&T, &T)> + Clone {
 #[inline]
 pub fn nearest_on_segment(a: DVec2, b: DVec2, point: DVec2) -> DVec2 {
     let (along, length2) = ((point - a).dot(b - a), a.distance_squared(b));
-    if along <= 0.0 {
-        a
-    } else if along >= length2 {
-        b
-    } else {
-        a + (b - a) * (along / length2)
-    }
+    // Which case holds is hard to predict, and a missed branch costs more than the division.
+    let within = select_unpredictable(along >= length2, b, a + (b - a) * (along / length2));
+    select_unpredictable(along <= 0.0, a, within)
 }
 
 /// Whether two segments come within `reach` of each other.

@@ -27,6 +27,7 @@ use crate::math::lanes::{
     prefetch_each,
 };
 use crate::math::{InstructionSet, LANES, set_bits};
+use crate::nav::Footing;
 use crate::spatial::nearest::{NeighbourSearch, SearchRange};
 use crate::spatial::{
     CollisionFilter, HeightRange, NeighbourGrid, NeighbourLists, StripLayout, Walls,
@@ -56,9 +57,9 @@ pub struct AvoidanceSettings {
     pub wall_horizon: f32,
 }
 
-/// Given a body's position with its [polygon](HeightRange::polygon), its radius and a reach, calls back with the horizontal vector to the body from
+/// Given where a body stands, its radius and a reach, calls back with the horizontal vector to the body from
 /// each wall within that reach.
-pub type VisitWalls<'a> = dyn Fn((Vec3, u32), f32, f32, &mut dyn FnMut(Vec2)) + Sync + 'a;
+pub type VisitWalls<'a> = dyn Fn(Footing, f32, f32, &mut dyn FnMut(Vec2)) + Sync + 'a;
 
 /// The wall queries of a map whose walls depend on an agent's height.
 #[derive(Clone, Copy)]
@@ -68,7 +69,7 @@ pub struct MultilevelWalls<'a> {
     /// Visits the walls near a body.
     pub visit_walls: &'a VisitWalls<'a>,
     /// Whether no wall stands between two points.
-    pub is_clear: &'a (dyn Fn(Vec3, Vec3) -> bool + Sync),
+    pub is_clear: &'a (dyn Fn(Footing, Vec3) -> bool + Sync),
 }
 
 /// The walls that agents avoid.
@@ -319,11 +320,16 @@ impl<S: Simd> Kernel<'_, S> {
                             agents.position.get(lane).extend(height),
                             &mut self.wall_adder(simd, agents, lane),
                         );
-                        (map.visit_walls)((place, polygon), agents.radius[lane], reach[lane], add);
+                        (map.visit_walls)(
+                            Footing { polygon, ..place.into() },
+                            agents.radius[lane],
+                            reach[lane],
+                            add,
+                        );
                     }
                 }
                 self.neighbourhood.cull_behind_multilevel_walls(
-                    &self.planes,
+                    (&self.planes, self.settings.wall_horizon),
                     agents,
                     map,
                     context.filter,

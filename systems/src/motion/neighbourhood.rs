@@ -13,8 +13,9 @@ use super::half_planes::{
 use super::right_of_way::{KINEMATIC_RANK, LINK_RANK, PRIORITY_SHIFT};
 use super::{AvoidanceContext, MultilevelWalls};
 use crate::arena_stack::ArenaStack;
-use crate::math::lanes::{Flags, Floats, Mask, Vectors, Words, max, max_in, pick};
+use crate::math::lanes::{Flags, Floats, Mask, Vectors, Words, max, max_in, min, pick};
 use crate::math::{LANES, set_bits};
+use crate::nav::Footing;
 use crate::spatial::occluders::{Occluder, Occluders};
 use crate::spatial::{Cluster, CollisionFilter, NeighbourList, Sighting, Walls};
 
@@ -263,7 +264,7 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
     #[inline(always)]
     pub(super) fn cull_behind_multilevel_walls(
         &mut self,
-        walls: &[HalfPlane<S>],
+        (walls, wall_horizon): (&[HalfPlane<S>], f32),
         agents: &ClusterAgents<'_, S>,
         map: &MultilevelWalls<'_>,
         filter: CollisionFilter<'_>,
@@ -272,16 +273,25 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
             let (NeighbourPair { offset, is_visible, .. }, mut is_past) =
                 (self.pairs[rank], Mask::splat(agents.radius.token(), false));
             for wall in walls {
-                is_past |= wall.normal.dot(offset).simd_lt(-agents.radius);
+                is_past |= wall.normal.dot(offset).simd_lt(
+                    min(wall.offset, Floats::splat(agents.radius.token(), 0.0)) * wall_horizon
+                        - agents.radius,
+                );
             }
             // The mesh is eroded, so its corners would hide even a body that the agent touches.
             let is_touching = self.pairs[rank].is_gap_below(agents.radius * 0.5)
                 | is_on_link(agents, &self.pairs[rank]);
             for lane in set_bits((is_past & is_visible & !is_touching).to_bitmask()) {
                 let position = agents.position.get(lane);
-                let from = position.extend(filter.heights[agents.grid_index(lane)].height);
-                let to = (position + offset.get(lane))
-                    .extend(filter.heights[self.pairs[rank].other[lane] as usize].height);
+                let [own, other] = [agents.grid_index(lane), self.pairs[rank].other[lane] as usize]
+                    .map(|index| &filter.heights[index]);
+                let from = Footing { polygon: own.polygon, ..position.extend(own.height).into() };
+                // On a level, the lists already hold only those of one floor.
+                let to = (position + offset.get(lane)).extend(if map.is_air {
+                    other.height
+                } else {
+                    f32::NAN
+                });
                 self.pairs[rank].is_visible.set(lane, (map.is_clear)(from, to));
             }
         }

@@ -41,7 +41,8 @@ pub use path_queue::{
 pub use potential::{DensityGrid, Potential};
 pub use region::Region;
 pub use route::{Queued, RequestState, Route, RouteAgent, Waypoint, WaypointPool};
+pub(crate) use terrain::ContactLanes;
 pub use terrain::{
-    Catchment, EditHistory, Geometry, GroundContact, Hit, Leap, Leaps, LevelTiles, Prepared,
-    Terrain,
+    Catchment, EditHistory, Footing, Geometry, GroundContact, Hit, Leap, Leaps, LevelTiles,
+    Prepared, Terrain,
 };

@@ -117,7 +117,7 @@ impl WaypointNetwork {
     ) -> EntryNodes {
         let (mut found, mut tried) = (EntryNodes::new(), 0);
         self.graph.visit_nearest(place.truncate(), |node| {
-            let (is_clear, work) = terrain.sweep(place, self.place(node), 0.9 * radius);
+            let (is_clear, work) = terrain.sweep(place.into(), self.place(node), 0.9 * radius);
             found.extend(is_clear.then(|| (node, place.distance(self.place(node)))));
             (*budget, tried) = (*budget - work - 5, tried + 1);
             if self.is_authored {

@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 use smallvec::SmallVec;
 
-use super::{Costs, Terrain, Waypoint};
+use super::{Costs, Footing, Terrain, Waypoint};
 
 /// Smooths paths for a body of one size, and subtracts the work of its tests from a budget.
 pub(super) struct Smoother<'a> {
@@ -19,16 +19,16 @@ impl Smoother<'_> {
         answer
     }
 
-    pub(super) fn can_walk(&mut self, from: Vec3, to: Vec3) -> bool {
-        self.charged(self.terrain.sweep(from, to, self.radius))
+    pub(super) fn can_walk(&mut self, from: impl Into<Footing>, to: Vec3) -> bool {
+        self.charged(self.terrain.sweep(from.into(), to, self.radius))
     }
 
     /// Whether the straight line is walkable and no other path can be cheaper.
-    pub(super) fn is_straight_optimal(&mut self, from: Vec3, to: Vec3) -> bool {
-        let least = from.distance(to) * self.costs.min_cost() as f32 * 1.001;
+    pub(super) fn is_straight_optimal(&mut self, from: Footing, to: Vec3) -> bool {
+        let least = from.place.distance(to) * self.costs.min_cost() as f32 * 1.001;
         self.can_walk(from, to)
             && (self.costs.is_uniform()
-                || self.charged(self.terrain.line_cost(from, to, &self.costs)) <= least)
+                || self.charged(self.terrain.line_cost(from.place, to, &self.costs)) <= least)
     }
 
     /// Whether the agent may leave out the middle one of three waypoints.

@@ -10,4 +10,4 @@ pub use cover::{CoverPoints, CoverQuery};
 pub use hearing::{Hearing, Sound, SoundIndex, SoundKeys};
 pub use influence::{Combination, InfluenceMap, InfluenceRows, InfluenceSampler};
 pub use memory::{MAX_MEMORY_RECORDS, MemoryChange, MemoryRecord, NOBODY, PerceptionMemory, Sense};
-pub use sight::{Observer, Sight, Sighting, Visibles};
+pub use sight::{ClusterHeights, Observer, Sight, Sighting, Visibles};

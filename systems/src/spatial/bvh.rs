@@ -1,17 +1,23 @@
-//! A bounding volume hierarchy of triangles, which sixteen rays from one point go through together.
+//! A bounding volume hierarchy of triangles, which sixteen rays from one point go through together. A node has up to sixteen
+//! children, so that one comparison with the box round the rays rules out most of them.
+
+use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 use smallvec::SmallVec;
 
-use crate::math::LANES;
-use crate::math::lanes::{Floats, Mask, max, min};
+use crate::math::lanes::{Floats, Mask, dispatch, max, min};
 use crate::math::lanes3::{Column3, Vectors3};
+use crate::math::{InstructionSet, LANES, set_bits};
 
 /// The places along each axis at which a split is tried.
 const BINS: usize = 12;
-/// A node with no more triangles than this is a leaf. A triangle takes about twice as long to test as a box.
-const LEAF_SIZE: usize = 2;
+/// The bit that marks a child as a triangle, not a node.
+const TRIANGLE: u32 = 1 << 31;
+
+/// The most triangles that are kept as [`Occluders`].
+const OCCLUDERS: usize = 6;
 
 /// Up to [`LANES`] lines from one point.
 #[derive(Clone, Copy, Debug)]
@@ -28,12 +34,13 @@ impl Rays {
     /// The lines from a point to the first [`LANES`] of `ends`.
     #[inline]
     pub fn new(from: Vec3, ends: impl IntoIterator<Item = Vec3>) -> Self {
-        let mut rays = Self { from, ends: Column3::default(), count: 0, bounds: [from; 2] };
+        let (mut column, mut count, mut low, mut high) =
+            (Column3::default(), 0, Vec3A::from(from), Vec3A::from(from));
         for end in ends.into_iter().take(LANES) {
-            rays.ends.set(rays.count, end);
-            (rays.count, rays.bounds) = (rays.count + 1, union(rays.bounds, [end; 2]));
+            column.set(count, end);
+            (count, low, high) = (count + 1, low.min(end.into()), high.max(end.into()));
         }
-        rays
+        Self { from, ends: column, count, bounds: [low.into(), high.into()] }
     }
 
     /// Where each ends.
@@ -46,6 +53,7 @@ impl Rays {
 /// Rays in registers. No lane's result depends on the others.
 pub(super) struct Packet<S: Simd> {
     from: Vec3,
+    bounds: [Vec3; 2],
     along: Vectors3<S>,
     inverse: [Floats<S>; 3],
     /// The share of each ray before its nearest hit so far; negative once nothing more is asked of it.
@@ -60,17 +68,12 @@ impl<S: Simd> Packet<S> {
         (along.xy.x, along.xy.y, along.z) =
             (ends.xy.x - rays.from.x, ends.xy.y - rays.from.y, ends.z - rays.from.z);
         // An infinite inverse would give NaN on the face of a box.
-        let inverse = [along.xy.x, along.xy.y, along.z].map(
-            #[inline(always)]
-            |part| one / part.abs().simd_lt(1e-20).select(one * 1e-20, part),
-        );
+        let mut inverse = [along.xy.x, along.xy.y, along.z];
+        for part in &mut inverse {
+            *part = one / part.abs().simd_lt(1e-20).select(one * 1e-20, *part);
+        }
         let reach = Mask::from_bitmask(simd, (1 << rays.count) - 1).select(one, -one);
-        Self { from: rays.from, along, inverse, reach }
-    }
-
-    #[inline(always)]
-    fn dot(&self, vector: Vec3) -> Floats<S> {
-        self.along.xy.x * vector.x + self.along.xy.y * vector.y + self.along.z * vector.z
+        Self { from: rays.from, bounds: rays.bounds, along, inverse, reach }
     }
 
     #[inline(always)]
@@ -83,39 +86,93 @@ impl<S: Simd> Packet<S> {
         }
         first.simd_le(last)
     }
+}
 
-    /// The rays that hit a triangle within their reach, and where.
+/// A triangle as it is seen from one point.
+#[derive(Clone, Copy, Default)]
+struct Silhouette {
+    /// The normals of the planes through the point and each edge.
+    edges: [Vec3; 3],
+    normal: Vec3,
+    /// The triangle's offset along its normal.
+    depth: f32,
+}
+
+impl Silhouette {
     #[inline(always)]
-    fn hits(&self, corners: &[Vec3; 3]) -> (Mask<S>, Floats<S>) {
-        let [a, b, c] = corners.map(|corner| corner.as_dvec3() - self.from.as_dvec3());
-        // Two triangles get opposite values for the edge that they share, so no ray slips between them.
-        let (u, v, w) = (
-            self.dot(b.cross(c).as_vec3()),
-            self.dot(c.cross(a).as_vec3()),
-            self.dot(a.cross(b).as_vec3()),
+    fn new(corners: &[Vec3; 3], from: Vec3) -> Self {
+        let from = from.as_dvec3();
+        let (a, b, c) = (
+            corners[0].as_dvec3() - from,
+            corners[1].as_dvec3() - from,
+            corners[2].as_dvec3() - from,
         );
-        let is_inside = min(min(u, v), w).simd_ge(0.0) | max(max(u, v), w).simd_le(0.0);
         let normal = (b - a).cross(c - a);
-        let share = Floats::splat(u.token(), normal.dot(a) as f32) / self.dot(normal.as_vec3());
-        (is_inside & share.simd_gt(0.0) & share.simd_lt(self.reach), share)
+        // Two triangles get opposite values for the edge that they share, so no ray slips between them.
+        let edges = [b.cross(c).as_vec3(), c.cross(a).as_vec3(), a.cross(b).as_vec3()];
+        Self { edges, normal: normal.as_vec3(), depth: normal.dot(a) as f32 }
+    }
+
+    /// The rays `along` some vectors that hit it within a share of their length, and at which share.
+    #[inline(always)]
+    fn hits<S: Simd>(&self, along: Vectors3<S>, reach: Floats<S>) -> (Mask<S>, Floats<S>) {
+        let dot = {
+            #[inline(always)]
+            |vector: Vec3| along.xy.x * vector.x + along.xy.y * vector.y + along.z * vector.z
+        };
+        let (u, v, w) = (dot(self.edges[0]), dot(self.edges[1]), dot(self.edges[2]));
+        let is_inside = min(min(u, v), w).simd_ge(0.0) | max(max(u, v), w).simd_le(0.0);
+        let share = Floats::splat(u.token(), self.depth) / dot(self.normal);
+        (is_inside & share.simd_gt(0.0) & share.simd_lt(reach), share)
+    }
+}
+
+/// The triangles that have lately blocked several rays from one point. A floor or a wall that hides some usually hides
+/// many more, and those then need no search.
+#[derive(Default)]
+pub struct Occluders {
+    silhouettes: [Silhouette; OCCLUDERS],
+    /// The number that have been noted.
+    count: usize,
+}
+
+impl Occluders {
+    /// The rays `along` some vectors from that point that they block.
+    #[inline(always)]
+    pub(crate) fn hide<S: Simd>(&self, along: Vectors3<S>) -> Mask<S> {
+        let mut hidden = Mask::splat(along.z.token(), false);
+        for own in &self.silhouettes[..self.count.min(OCCLUDERS)] {
+            hidden |= own.hits(along, Floats::splat(along.z.token(), 1.0)).0;
+        }
+        hidden
     }
 }
 
 #[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
 struct Node {
-    bounds: [Vec3; 2],
-    /// The first of its triangles, or of its two children.
-    first: u32,
-    /// The number of its triangles; 0 if it has children.
-    count: u32,
+    /// The low and the high corners of its children's boxes. Those of unused lanes hold nothing.
+    corners: [Column3; 2],
+    /// Each is the index of a node, or [`TRIANGLE`] and the index of a triangle.
+    children: [u32; LANES],
+}
+
+impl Node {
+    /// A bit for each child whose box meets this one.
+    #[inline(always)]
+    fn meeting<S: Simd>(&self, simd: S, [low, high]: [Vec3; 2]) -> u64 {
+        let (from, to) = (self.corners[0].load(simd), self.corners[1].load(simd));
+        let is_below =
+            from.xy.x.simd_le(high.x) & from.xy.y.simd_le(high.y) & from.z.simd_le(high.z);
+        (is_below & to.xy.x.simd_ge(low.x) & to.xy.y.simd_ge(low.y) & to.z.simd_ge(low.z))
+            .to_bitmask()
+    }
 }
 
 /// The hierarchy over the parts of some triangles that lie in a box.
 #[derive(Debug)]
 pub(super) struct Bvh {
     nodes: Vec<Node>,
-    /// Indices of triangles, in the order of the leaves.
-    order: Vec<u32>,
 }
 
 fn union(a: [Vec3; 2], b: [Vec3; 2]) -> [Vec3; 2] {
@@ -135,45 +192,82 @@ impl Bvh {
         };
         let boxes: Vec<[Vec3; 2]> = triangles.iter().map(bounds).collect();
         let mut order: Vec<u32> = (0..boxes.len() as u32).collect();
-        let leaf = |first: usize, own: &[u32]| Node {
-            bounds: own.iter().map(|&index| boxes[index as usize]).fold(NO_BOUNDS, union),
-            first: first as u32,
-            count: own.len() as u32,
-        };
-        let (mut nodes, mut next) = (vec![leaf(0, &order)], 0);
-        while let Some(&Node { bounds, first, count }) = nodes.get(next) {
-            let own = &mut order[first as usize..][..count as usize];
-            if own.len() > LEAF_SIZE {
-                let middle = split(own, &boxes, bounds);
-                nodes[next] = Node { bounds, first: nodes.len() as u32, count: 0 };
-                nodes.extend([
-                    leaf(first as usize, &own[..middle]),
-                    leaf(first as usize + middle, &own[middle..]),
-                ]);
+        let bounds_of =
+            |own: &[u32]| own.iter().map(|&index| boxes[index as usize]).fold(NO_BOUNDS, union);
+        // For each node, its range of `order`.
+        let (mut nodes, mut ranges) = (Vec::new(), Vec::new());
+        ranges.push(0..order.len());
+        while let Some(range) = ranges.get(nodes.len()) {
+            let mut groups = SmallVec::<[Range<usize>; LANES]>::from_iter([range.clone()]);
+
+            while let Some(at) = (0..groups.len()).max_by_key(|&at| groups[at].len())
+                && groups.len() < LANES
+                && groups[at].len() > LANES
+            {
+                let Range { start, end } = groups[at];
+                let bounds = bounds_of(&order[start..end]);
+                let middle = start + split(&mut order[start..end], &boxes, bounds);
+                groups[at] = start..middle;
+                groups.push(middle..end);
             }
-            next += 1;
+            // The smallest groups need no node of their own while there are lanes for their triangles.
+            groups.sort_by_key(Range::len);
+            let (mut node, mut lane) =
+                (Node { corners: Default::default(), children: [0; LANES] }, 0);
+            let mut add = |lane: usize, bounds: [Vec3; 2], child: u32| {
+                (0..2).for_each(|corner| node.corners[corner].set(lane, bounds[corner]));
+                node.children[lane] = child;
+            };
+            for (group, later) in groups.iter().zip((0..groups.len()).rev()) {
+                if lane + group.len() + later <= LANES {
+                    for &triangle in &order[group.clone()] {
+                        add(lane, boxes[triangle as usize], TRIANGLE | triangle);
+                        lane += 1;
+                    }
+                } else {
+                    add(lane, bounds_of(&order[group.clone()]), ranges.len() as u32);
+                    ranges.push(group.clone());
+                    lane += 1;
+                }
+            }
+            (lane..LANES).for_each(|lane| add(lane, NO_BOUNDS, 0));
+            nodes.push(node);
         }
-        Self { nodes, order }
+        Self { nodes }
+    }
+
+    /// Calls `visit` with the box of each child that meets `bounds`, and with its index if it is a triangle. It returns whether to enter a node.
+    #[inline(always)]
+    fn visit<S: Simd>(
+        &self,
+        simd: S,
+        bounds: [Vec3; 2],
+        mut visit: impl FnMut([Vec3; 2], Option<usize>) -> bool,
+    ) {
+        let (mut stack, mut next) = (SmallVec::<[u32; 32]>::new(), Some(0));
+        while let Some(index) = next {
+            let node = &self.nodes[index as usize];
+            for lane in set_bits(node.meeting(simd, bounds)).map(|lane| lane % LANES) {
+                let child = node.children[lane];
+                let triangle = (child & TRIANGLE != 0).then_some((child & !TRIANGLE) as usize);
+                if visit([node.corners[0].get(lane), node.corners[1].get(lane)], triangle)
+                    && triangle.is_none()
+                {
+                    stack.push(child);
+                }
+            }
+            next = stack.pop();
+        }
     }
 
     /// Whether the index of any triangle that may be in a box passes a `test`.
-    pub(super) fn any_in(&self, [low, high]: [Vec3; 2], test: impl Fn(usize) -> bool) -> bool {
-        let mut stack = SmallVec::<[u32; 32]>::from_slice(&[0]);
-        while let Some(index) = stack.pop() {
-            let Node { bounds, first, count } = self.nodes[index as usize];
-            if bounds[0].cmpgt(high).any() || bounds[1].cmplt(low).any() {
-                continue;
-            }
-            if count == 0 {
-                stack.extend([first, first + 1]);
-            } else if self.order[first as usize..][..count as usize]
-                .iter()
-                .any(|&own| test(own as usize))
-            {
-                return true;
-            }
-        }
-        false
+    pub(super) fn any_in(&self, bounds: [Vec3; 2], test: impl Fn(usize) -> bool) -> bool {
+        let mut is_found = false;
+        dispatch!(InstructionSet::widest(), simd => self.visit(simd, bounds, |_, triangle| {
+            is_found = is_found || triangle.is_some_and(&test);
+            !is_found
+        }));
+        is_found
     }
 
     /// Shortens each ray to its nearest hit if `NEAREST`, and otherwise ends it at any.
@@ -182,32 +276,34 @@ impl Bvh {
         &self,
         triangles: &[[Vec3; 3]],
         packet: &mut Packet<S>,
+        occluders: &mut Occluders,
     ) {
-        let mut stack = SmallVec::<[u32; 32]>::new();
-        stack.push(0);
-        while let Some(index) = stack.pop() {
-            let Node { bounds, first, count } = self.nodes[index as usize];
-            let lanes = packet.enters(bounds);
-            if !lanes.any_true() {
-                continue;
-            }
-            if count == 0 {
-                stack.push(first + 1);
-                stack.push(first);
-                continue;
-            }
-            for &triangle in &self.order[first as usize..][..count as usize] {
-                let (hit, share) = packet.hits(&triangles[triangle as usize]);
-                packet.reach = (lanes & hit).select(
-                    if NEAREST { share } else { Floats::splat(share.token(), -1.0) },
-                    packet.reach,
-                );
-            }
-        }
+        let simd = packet.reach.token();
+        self.visit(
+            simd,
+            packet.bounds,
+            #[inline(always)]
+            |bounds, triangle| {
+                let lanes = packet.enters(bounds);
+                if let Some(triangle) = triangle.filter(|_| lanes.any_true()) {
+                    let silhouette = Silhouette::new(&triangles[triangle], packet.from);
+                    let (hit, share) = silhouette.hits(packet.along, packet.reach);
+                    if !NEAREST && hit.to_bitmask().count_ones() > 1 {
+                        occluders.silhouettes[occluders.count % OCCLUDERS] = silhouette;
+                        occluders.count += 1;
+                    }
+                    packet.reach = (lanes & hit).select(
+                        if NEAREST { share } else { Floats::splat(simd, -1.0) },
+                        packet.reach,
+                    );
+                }
+                lanes.any_true()
+            },
+        );
     }
 }
 
-/// Orders the triangles of a node so that the first go to one child, and returns how many. It takes the split of least
+/// Orders some triangles so that the first go to one group, and returns how many. It takes the split of least
 /// surface area times triangles.
 fn split(own: &mut [u32], boxes: &[[Vec3; 2]], [low, high]: [Vec3; 2]) -> usize {
     let bin = |index: u32, axis: usize| {

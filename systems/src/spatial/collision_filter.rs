@@ -52,7 +52,8 @@ impl CollisionFilter<'_> {
     #[inline]
     pub fn can_collide(&self, a: usize, b: usize) -> bool {
         let (heights, layers) = (self.heights, self.layers);
-        (heights.is_empty() || heights[a].low < heights[b].high && heights[b].low < heights[a].high)
+        (heights.is_empty()
+            || (heights[a].low < heights[b].high) & (heights[b].low < heights[a].high))
             && (layers.is_empty() || layers[a].collides_with(layers[b]))
     }
 }

@@ -21,7 +21,7 @@ mod strips;
 mod walls;
 
 pub use bit_grid::BitGrid;
-pub use bvh::Rays;
+pub use bvh::{Occluders, Rays};
 pub use cell_list::CellList;
 pub use collision_filter::{CollisionFilter, CollisionLayers, HeightRange};
 pub use floor_grid::FloorGrid;

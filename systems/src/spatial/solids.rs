@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use glam::{IVec2, Vec2, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::bvh::{Bvh, Packet, Rays};
+use super::bvh::{Bvh, Occluders, Packet, Rays};
 use crate::math::geometry::x_range;
 use crate::math::lanes::dispatch;
 use crate::math::{InstructionSet, LANES};
@@ -89,9 +89,9 @@ impl Solids {
         tiles
     }
 
-    /// A bit for each of the `rays` that meets a triangle.
-    pub fn blocked(&self, set: InstructionSet, rays: &Rays) -> u32 {
-        let reach = self.trace::<false>(set, rays);
+    /// A bit for each of the `rays` that meets a triangle. It adds to the `occluders` of their start.
+    pub fn blocked(&self, set: InstructionSet, rays: &Rays, occluders: &mut Occluders) -> u32 {
+        let reach = self.trace::<false>(set, rays, occluders);
         reach[..rays.ends().len()]
             .iter()
             .rev()
@@ -100,7 +100,8 @@ impl Solids {
 
     /// The share of the line between two points before the first triangle that it meets.
     pub fn first_hit(&self, set: InstructionSet, from: Vec3, to: Vec3) -> Option<f32> {
-        Some(self.trace::<true>(set, &Rays::new(from, [to]))[0]).filter(|&share| share < 1.0)
+        Some(self.trace::<true>(set, &Rays::new(from, [to]), &mut Occluders::default())[0])
+            .filter(|&share| share < 1.0)
     }
 
     /// Whether a triangle is in an upright box between two `heights`. Seen from above, the box reaches `margin` metres beyond two
@@ -137,18 +138,23 @@ impl Solids {
         })
     }
 
-    fn trace<const NEAREST: bool>(&self, set: InstructionSet, rays: &Rays) -> [f32; LANES] {
+    fn trace<const NEAREST: bool>(
+        &self,
+        set: InstructionSet,
+        rays: &Rays,
+        occluders: &mut Occluders,
+    ) -> [f32; LANES] {
         // More than the boxes reach beyond their tiles.
         let slack =
             0.01 + 4e-6 * f64::from(rays.bounds[0].abs().max(rays.bounds[1].abs()).max_element());
-        let tile_at = |metres: f64| (metres / self.side).floor() as i32;
-        let between = |low: f64, high: f64, axis: usize| {
-            tile_at(low - slack).max(self.range[0][axis])
-                ..=tile_at(high + slack).min(self.range[1][axis])
-        };
-        let [columns, rows] = [0, 1]
-            .map(|axis| between(rays.bounds[0][axis].into(), rays.bounds[1][axis].into(), axis));
         dispatch!(set, simd => {
+            // Inside the dispatch, rounding down is one instruction and not a call.
+            let tile_at = |metres: f64| (metres / self.side).floor() as i32;
+            let between = |low: f64, high: f64, axis: usize| {
+                tile_at(low - slack).max(self.range[0][axis])..=tile_at(high + slack).min(self.range[1][axis])
+            };
+            let (low, high) = (rays.bounds[0].as_dvec3(), rays.bounds[1].as_dvec3());
+            let (columns, rows) = (between(low.x, high.x, 0), between(low.y, high.y, 1));
             let mut packet = Packet::new(simd, rays);
             for row in rows {
                 let mut columns = columns.clone();
@@ -161,7 +167,7 @@ impl Solids {
                 for column in columns {
                     let tile = IVec2::new(column, row);
                     if let Some((triangles, bvh)) = self.tiles.get(&tile) {
-                        bvh.get_or_init(|| self.build(tile, triangles)).trace::<_, NEAREST>(triangles, &mut packet);
+                        bvh.get_or_init(|| self.build(tile, triangles)).trace::<_, NEAREST>(triangles, &mut packet, occluders);
                     }
                 }
             }

@@ -229,9 +229,7 @@ pub(crate) fn reachable_from(
     let own = terrain.and_then(|terrain| terrain.island(from, radius));
     move |to| {
         let Some(terrain) = terrain else { return Some(to.with_z(0.0)) };
-        let to = terrain.snap_to_ground(terrain.with_height(to, from, radius))?;
-        (own.is_some() && terrain.has_room(to, radius) && terrain.island(to, radius) == own)
-            .then_some(to)
+        terrain.ground_on_island(terrain.with_height(to, from, radius), radius, own?)
     }
 }
 

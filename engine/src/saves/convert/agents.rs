@@ -8,7 +8,7 @@ use throng_systems::nav::{Queued, RequestState};
 
 use super::durable::{self, Column, Status, interleave, labels, sparse};
 use super::values::restore_goal;
-use super::{Convert, damaged, ensure, ensure_near, ensure_rows, entries, members, perception};
+use super::{Convert, ensure, ensure_near, ensure_rows, entries, members, perception};
 use crate::core::limits::{RADIUS, REACH, SHARE, SPEED};
 use crate::following::Follow;
 use crate::state::State;
@@ -28,7 +28,7 @@ pub(super) fn capture(crowd: &CrowdState, now: u64) -> durable::Agents {
         speeds: view.bodies.iter().map(|body| body.max_speed).collect(),
         orders: capture_orders(&view),
         routings: view.routes.iter().map(|route| route.context.profile).collect(),
-        heights: (!view.verticals.is_empty()).then(|| capture_heights(view.verticals)),
+        heights: (!view.verticals.is_empty()).then(|| capture_heights(&view)),
         steering: (!view.steering.is_empty()).then(|| capture_steering(&view)),
         perception: (!view.percepts.is_empty()).then(|| perception::capture(crowd, now)),
     }
@@ -63,10 +63,7 @@ pub(in crate::saves) fn write_columns(
         route.context.profile = routing;
     }
     write_orders(columns, &saved.orders)?;
-    saved
-        .heights
-        .iter()
-        .try_for_each(|saved| write_heights(columns.verticals, columns.positions, saved))?;
+    saved.heights.iter().try_for_each(|saved| write_heights(columns, saved))?;
     saved.steering.iter().try_for_each(|saved| write_steering(columns, saved))?;
     saved.perception.iter().try_for_each(|saved| perception::write(columns.percepts, saved))
 }
@@ -166,7 +163,7 @@ pub(super) fn request_paths(state: &mut State, requests: &[durable::AgentId]) {
         for row in 0..columns.ids.len() {
             columns.routes[row].is_stranded =
                 navigation.terrain().is_unloaded(columns.positions[row])
-                    && VerticalState::crossing_at(columns.verticals, row).is_none();
+                    && columns.view().crossing(row).is_none();
             if columns.orders[row].is_travelling() {
                 navigation.path_queues.request(columns, row);
             }
@@ -195,10 +192,11 @@ pub(super) fn restore_headway(state: &mut State) {
     }
 }
 
-fn capture_heights(verticals: &[VerticalState]) -> durable::Heights {
-    let crossing = |(row, own): (usize, &VerticalState)| {
+fn capture_heights(view: &View<'_>) -> durable::Heights {
+    let verticals = view.verticals;
+    let crossing = |row: usize| {
         let Crossing { link, from, corners, to, speed, waited, side, is_hosted, room } =
-            own.crossing?;
+            view.crossing(row)?;
         Some(durable::Crossing {
             row,
             link,
@@ -217,29 +215,25 @@ fn capture_heights(verticals: &[VerticalState]) -> durable::Heights {
         velocities: verticals.iter().map(|own| own.climb).collect(),
         goals: verticals.iter().map(|own| own.goal_height).collect(),
         aims: verticals.iter().map(|own| own.aim_height).collect(),
-        crossings: verticals.iter().enumerate().filter_map(crossing).collect(),
+        crossings: (0..verticals.len()).filter_map(crossing).collect(),
     }
 }
 
-fn write_heights(
-    verticals: &mut [VerticalState],
-    points: &[Vec2],
-    saved: &durable::Heights,
-) -> Result<()> {
+fn write_heights(columns: &mut Columns<'_>, saved: &durable::Heights) -> Result<()> {
     let durable::Heights { positions, velocities, goals, aims, crossings } = saved;
     let lengths = [positions, velocities, goals, aims].map(|column| column.len());
-    ensure_rows("heights", verticals.len(), &lengths)?;
+    ensure_rows("heights", columns.verticals.len(), &lengths)?;
     let given = goals.iter().chain(aims.iter()).filter(|height| !height.is_nan());
     ensure_near("a height", positions.iter().chain(velocities.iter()).chain(given))?;
-    for (row, own) in verticals.iter_mut().enumerate() {
+    for (row, own) in columns.verticals.iter_mut().enumerate() {
         *own = VerticalState {
             height: positions[row],
             goal_height: goals[row],
             aim_height: aims[row],
             climb: velocities[row],
-            crossing: None,
         };
     }
+    (0..positions.len()).for_each(|row| columns.set_crossing(row, None));
     for &durable::Crossing {
         row,
         link,
@@ -257,19 +251,22 @@ fn write_heights(
         let is_in_range =
             speed >= 0.0 && speed.is_finite() && side < 2 && (0.0..=1.0).contains(&room);
         ensure(is_in_range, "a crossing is out of range")?;
-        let own = verticals.get_mut(row).ok_or_else(|| damaged("a row is out of range"))?;
-        let from = from.map_or(points[row].extend(own.height), Into::into);
-        own.crossing = Some(Crossing {
-            link,
-            from,
-            corners: corners.map(Into::into),
-            to: to.into(),
-            speed,
-            waited: seconds_held_up,
-            room,
-            side,
-            is_hosted,
-        });
+        ensure(row < columns.verticals.len(), "a row is out of range")?;
+        let from = from.map_or(columns.view().place(row), Into::into);
+        columns.set_crossing(
+            row,
+            Some(Crossing {
+                link,
+                from,
+                corners: corners.map(Into::into),
+                to: to.into(),
+                speed,
+                waited: seconds_held_up,
+                room,
+                side,
+                is_hosted,
+            }),
+        );
     }
     Ok(())
 }

@@ -88,7 +88,8 @@ impl Simulation {
             group: self.state.groups.group_of(agent),
             position: view.positions[row].into(),
             height: view.place(row).z,
-            link: VerticalState::crossing_at(view.verticals, row)
+            link: view
+                .crossing(row)
                 .filter(|own| own.link().is_some())
                 .map(|crossing| LinkId(crossing.link)),
             velocity: view.velocities[row].into(),

@@ -19,7 +19,7 @@ use super::octree::FlightSearch;
 use super::smoothing::Smoother;
 use super::terrain::MapKind;
 use super::waypoints::GraphSearch;
-use super::{Costs, Terrain, Waypoint};
+use super::{Costs, Footing, Terrain, Waypoint};
 use crate::ScratchSpace;
 use crate::math::InstructionSet;
 use crate::search::{Progress, Search, Strategy};
@@ -233,19 +233,22 @@ impl Finder {
         let goal = terrain.standing_place(self.end, radius);
         let is_allowed =
             |goal: &Vec3| costs.is_uniform() || !costs.is_forbidden(terrain.area_at(*goal));
+        let footing =
+            terrain.footing(start).filter(|own| terrain.is_same_floor(own.place.z, start.z));
         let may_go_straight = query.post_process != PostProcess::Raw
             && terrain.network().is_none_or(|network| !network.is_authored)
-            && terrain.has_ground(start);
+            && footing.is_some();
+        let footing = Footing { place: start, ..footing.unwrap_or(start.into()) };
         // A straight walk may fit a gap that a grid's whole cells do not.
         let mut smoother = Smoother { terrain, costs, radius, budget };
         if let Some(goal) =
-            goal.filter(|&goal| may_go_straight && smoother.is_straight_optimal(start, goal))
+            goal.filter(|&goal| may_go_straight && smoother.is_straight_optimal(footing, goal))
         {
             self.end = goal;
             self.path.extend([start, goal].map(Waypoint::at));
             return Progress::Found;
         }
-        let Some(island) = terrain.island(start, radius) else { return Progress::Unreachable };
+        let Some(island) = terrain.island(footing, radius) else { return Progress::Unreachable };
         let goal = goal.filter(|&goal| terrain.island(goal, radius) == Some(island));
         self.end = match goal {
             Some(goal) if query.accepts_partial || is_allowed(&goal) => goal,

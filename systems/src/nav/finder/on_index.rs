@@ -19,6 +19,8 @@ const SECTION: (usize, f32) = (4, 45.0);
 /// then spent on an exact search.
 const CLOSE_CALL: f32 = 0.015;
 const CLOSE_CALL_WORK: i64 = 1500;
+/// Ends within this many spacings of portals get an exact search first, of so many units of work.
+const SHORT_WAY: (f32, i64) = (22.0, 800);
 
 /// A map's tiles as a query sees them, with the query's start and goal.
 #[derive(Clone, Copy)]
@@ -129,6 +131,11 @@ impl Finder {
                 self.build_grid_path(terrain, graph, query, budget);
                 return Some(Progress::Found);
             }
+            if let Indexed::Mesh(tiles, ends) = indexed
+                && self.search_short_way(terrain, &tiles, ends, query, budget)
+            {
+                return Some(Progress::Found);
+            }
             let [start, goal] = &mut self.ends;
             let key = self
                 .target
@@ -186,6 +193,41 @@ impl Finder {
         self.build_indexed_path(terrain, query, &indexed, Some(&field.goal), budget)
     }
 
+    /// Tries the any-angle search between near ends, where it beats joining them to their tiles. Returns whether it found the path.
+    fn search_short_way(
+        &mut self,
+        terrain: &Terrain,
+        tiles: &MeshTiles<'_>,
+        ends: [Location; 2],
+        query: &PathQuery<'_>,
+        budget: &mut i64,
+    ) -> bool {
+        let is_near = self.start.distance(self.end) < SHORT_WAY.0 * tiles.metric().spacing;
+        let is_found = is_near
+            && query.costs.is_uniform()
+            && terrain.links().is_empty()
+            && self.try_any_angle(tiles, ends, query, (SHORT_WAY.1, budget));
+        if is_found {
+            self.post_process(terrain, query, false, budget);
+        }
+        is_found
+    }
+
+    /// Whether the any-angle search finds the path within so much `work`.
+    fn try_any_angle(
+        &mut self,
+        tiles: &MeshTiles<'_>,
+        ends: [Location; 2],
+        query: &PathQuery<'_>,
+        (work, budget): (i64, &mut i64),
+    ) -> bool {
+        let mut left = work;
+        let progress =
+            self.search_any_angle(tiles.poly_mesh, query, Some(ends), tiles.width, &mut left);
+        *budget -= work - left;
+        progress == Progress::Found
+    }
+
     /// Portals lengthen a path most where it ends near a border, which can hide the better of two short ways. If this
     /// path is at that risk, finishes it by the any-angle search and returns true, unless that takes long.
     fn settle_close_call(
@@ -197,15 +239,9 @@ impl Finder {
     ) -> bool {
         let metres = self.legs.iter().map(|leg| leg.cost).sum::<f32>() / query.costs.areas.least();
         let risk = tiles.portal_error(ends[0]) + tiles.portal_error(ends[1]);
-        if risk < CLOSE_CALL * metres || !tiles.may_have_rival(&self.node_path) {
-            return false;
-        }
-        let mut left = CLOSE_CALL_WORK;
-        let is_found =
-            self.search_any_angle(tiles.poly_mesh, query, Some(ends), tiles.width, &mut left)
-                == Progress::Found;
-        *budget -= CLOSE_CALL_WORK - left;
-        is_found
+        risk >= CLOSE_CALL * metres
+            && tiles.may_have_rival(&self.node_path)
+            && self.try_any_angle(tiles, ends, query, (CLOSE_CALL_WORK, budget))
     }
 
     /// Makes a path of the legs. `goal` stands in for the finder's own.

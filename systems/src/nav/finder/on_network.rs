@@ -57,7 +57,7 @@ impl Finder {
         let work = std::cell::Cell::new(0);
         let cost_of = |edge: &Edge| {
             let (from, to) = (network.place(edge.from), network.place(edge.to));
-            let (is_clear, sweep_work) = terrain.sweep(from, to, 0.9 * radius);
+            let (is_clear, sweep_work) = terrain.sweep(from.into(), to, 0.9 * radius);
             let (cost, cost_work) =
                 if costs.is_uniform() { (0.0, 0) } else { terrain.line_cost(from, to, &costs) };
             work.set(work.get() + sweep_work + cost_work);

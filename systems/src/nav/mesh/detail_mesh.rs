@@ -1,7 +1,11 @@
 //! The detail mesh, which gives the height of the ground. The public API calls it the relief.
 
-use glam::{DVec2, Vec2, Vec3, Vec4};
+use fearless_simd::prelude::*;
+use glam::{DVec2, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
+
+use crate::math::lanes::{Floats, dispatch};
+use crate::math::{InstructionSet, LANES, set_bits};
 
 const NO_SPAN: [f32; 2] = [f32::MAX, f32::MIN];
 
@@ -23,8 +27,8 @@ pub struct DetailMesh {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Patch {
     triangles: Box<[[Vec3; 3]]>,
-    /// For each, its least x and y, and its greatest negated, so that one comparison tests all four.
-    boxes: Box<[[f32; 4]]>,
+    /// For each sixteen: their least x and y, and their greatest.
+    boxes: Box<[[[f32; LANES]; 4]]>,
 }
 
 impl DetailMesh {
@@ -44,9 +48,14 @@ impl DetailMesh {
         let count = self.patches.len().max(number + 1);
         self.patches.resize(count, Patch::default());
         self.spans.resize(count, NO_SPAN);
-        let boxes = triangles.iter().map(|&[a, b, c]| {
-            let (low, high) = (a.min(b).min(c), a.max(b).max(c));
-            [low.x, low.y, -high.x, -high.y]
+        let boxes = triangles.chunks(LANES).map(|triangles| {
+            let mut boxes = [[f32::MAX; LANES]; 4];
+            for (lane, &[a, b, c]) in triangles.iter().enumerate() {
+                let (low, high) = (a.min(b).min(c), a.max(b).max(c));
+                [boxes[0][lane], boxes[1][lane], boxes[2][lane], boxes[3][lane]] =
+                    [low.x, low.y, high.x, high.y];
+            }
+            boxes
         });
         self.patches[number] = Patch { triangles: triangles.into(), boxes: boxes.collect() };
         self.spans[number] = triangles
@@ -92,18 +101,14 @@ impl DetailMesh {
 
     /// That height, and that triangle.
     #[inline]
-    pub(super) fn triangle(&self, polygon: u32, point: DVec2) -> (f32, &[Vec3; 3]) {
+    pub(super) fn triangle<'a>(&'a self, polygon: u32, point: DVec2) -> (f32, &'a [Vec3; 3]) {
         let (point, Patch { triangles, boxes }) =
             (point.as_vec2(), &self.patches[polygon as usize]);
         let (mut best, mut height, mut found) = (f32::MIN, triangles[0][0].z, &triangles[0]);
-        let key = Vec4::new(point.x, point.y, -point.x, -point.y);
-        let likely = triangles
-            .iter()
-            .zip(boxes)
-            .filter(|(_, own)| Vec4::from(**own).cmple(key).all())
-            .map(|(triangle, _)| triangle);
-        for triangle @ [a, b, c] in likely.chain(triangles) {
-            let [to_a, to_b, to_c]: [Vec2; 3] = [a, b, c].map(|corner| corner.truncate() - point);
+        // Returns whether the triangle holds the point.
+        let mut tries = |triangle @ [a, b, c]: &'a [Vec3; 3]| {
+            let [to_a, to_b, to_c]: [Vec2; 3] =
+                [a.truncate() - point, b.truncate() - point, c.truncate() - point];
             let weights = Vec3::new(to_b.perp_dot(to_c), to_c.perp_dot(to_a), to_a.perp_dot(to_b));
             let weights = weights * (1.0 / weights.element_sum());
             // The weights are NaN for a triangle without area, which thus never wins.
@@ -113,10 +118,19 @@ impl DetailMesh {
                 (best, height) =
                     (least, weights.dot(Vec3::new(a.z, b.z, c.z)) / weights.element_sum());
                 found = triangle;
-                if least >= -1e-4 {
-                    break;
-                }
             }
+            best >= -1e-4
+        };
+        let is_found = dispatch!(InstructionSet::widest(), simd => boxes.iter().zip(triangles.chunks(LANES)).any(
+            #[inline(always)]
+            |([left, bottom, right, top], triangles)| {
+                let is_across = Floats::load_array_ref(simd, left).simd_le(point.x) & Floats::load_array_ref(simd, right).simd_ge(point.x);
+                let is_along = Floats::load_array_ref(simd, bottom).simd_le(point.y) & Floats::load_array_ref(simd, top).simd_ge(point.y);
+                set_bits((is_across & is_along).to_bitmask()).any(|lane| tries(&triangles[lane]))
+            }
+        ));
+        if !is_found {
+            triangles.iter().any(tries);
         }
         (height, found)
     }

@@ -240,7 +240,9 @@ impl PolyMesh {
         polygon < self.polygons.len() && {
             let corners = self.polygons.corners(polygon);
             !corners.is_empty()
-                && edges(corners).all(|(a, b)| (b.point - a.point).perp_dot(point - a.point) >= 0.0)
+                && edges(corners).fold(true, |all, (a, b)| {
+                    all & ((b.point - a.point).perp_dot(point - a.point) >= 0.0)
+                })
         }
     }
 
@@ -293,25 +295,27 @@ impl PolyMesh {
         })
     }
 
-    /// The location at `place` on a level, if that is so near a floor that no other can be nearer.
+    /// The location at `place` on a level, if no other floor can be nearer: it is the only one there, or near enough.
     #[inline]
     fn locate_on_own_floor(&self, place: Vec3) -> Option<Location> {
         let (detail, point) =
             (self.detail.as_ref().filter(|_| !place.z.is_nan())?, place.truncate().as_dvec2());
-        let (near, mut found) = (0.4 * detail.headroom, None);
+        let (near, mut found, mut is_alone, mut is_sure) =
+            (0.4 * detail.headroom, None, true, false);
         self.index.visit_at(point, |polygon| {
-            let ([low, high], location) =
-                (detail.span(self.sources[polygon as usize]), Location { polygon, point });
-            if low - near < place.z
-                && place.z < high + near
-                && self.holds(polygon, point)
-                && self.is_within(location, place.z, near)
-            {
-                found = Some(location);
+            let [low, high] = detail.span(self.sources[polygon as usize]);
+            if (place.z <= low - near) | (high + near <= place.z) {
+                is_alone = false;
+            } else if self.holds(polygon, point) {
+                is_alone &= found.is_none();
+                found = found
+                    .filter(|&own| self.is_within(own, place.z, near))
+                    .or(Some(Location { polygon, point }));
+                is_sure = (high - near < place.z) & (place.z < low + near);
             }
-            found.is_none()
+            !is_sure
         });
-        found
+        found.filter(|&own| is_alone || is_sure || self.is_within(own, place.z, near))
     }
 
     /// Whether the ground at `location` is within so many `metres` of `height`.

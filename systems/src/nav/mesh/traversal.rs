@@ -11,6 +11,9 @@ use crate::nav::polygons::WALL;
 /// A flood of more polygons than this keeps them in a set.
 const MAX_LINEAR_SCAN: usize = 32;
 
+/// The factor by which a disc that meets a wall shrinks.
+const SHRINKAGE: f64 = 0.86;
+
 /// Where a ray ends.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::nav) struct RayEnd {
@@ -84,6 +87,30 @@ impl PolyMesh {
             |_, wall| least.set(least.get().min(gap2(wall))),
         );
         least.get().sqrt()
+    }
+
+    /// About the radius of the widest disc that touches `location` from the side `outward`, and keeps `clearance` metres from
+    /// walls. It is between `least` and `most`.
+    pub(in crate::nav) fn widest_disc(
+        &self,
+        location: Location,
+        outward: DVec2,
+        [least, clearance, most]: [f64; 3],
+    ) -> f64 {
+        // Each disc holds the smaller ones, so one flood serves while it shrinks.
+        let radius = std::cell::Cell::new(SHRINKAGE * most);
+        let meets = |[a, b]: [DVec2; 2]| {
+            let (middle, reach) =
+                (location.point + outward * radius.get(), radius.get() + clearance);
+            radius.get() > least
+                && nearest_on_segment(a, b, middle).distance_squared(middle) < reach * reach
+        };
+        self.flood(location.polygon, meets, |_, wall| {
+            while meets(wall) {
+                radius.set(SHRINKAGE * radius.get())
+            }
+        });
+        radius.get().max(least)
     }
 
     /// Whether ground within `reach` of one location leads from there to another.

@@ -24,7 +24,7 @@ impl Route {
         pool: &WaypointPool,
     ) -> bool {
         let reach = agent.radius + terrain.obstacle_margin();
-        self.legs_near(agent.place, (low - reach, high + reach), pool).any(|(from, to)| {
+        self.legs_near(agent.footing.place, (low - reach, high + reach), pool).any(|(from, to)| {
             !(terrain.has_ground(to.point)
                 && (to.is_over_link() || terrain.is_clear(from, to.point, 0.9 * agent.radius)))
                 || !terrain.can_take(to)
@@ -60,7 +60,8 @@ impl Route {
     ) -> bool {
         let pays =
             |(from, to): (Vec3, Waypoint)| agent.costs.extra_cost_along(from, to.point).0 > 0.0;
-        agent.costs.extra_cost.is_some() && self.legs_near(agent.place, bounds, pool).any(pays)
+        agent.costs.extra_cost.is_some()
+            && self.legs_near(agent.footing.place, bounds, pool).any(pays)
     }
 
     /// The legs ahead of `place` that meet a box.
@@ -96,7 +97,7 @@ impl Route {
         terrain: &Terrain,
         pool: &WaypointPool,
     ) -> bool {
-        let (position, costs) = (agent.place.truncate(), &agent.costs);
+        let (position, costs) = (agent.footing.place.truncate(), &agent.costs);
         let to_box =
             |point: Vec2| point.distance(point.clamp(low - agent.radius, high + agent.radius));
         let is_beyond = to_box(position) > self.length_from(position)
@@ -104,8 +105,9 @@ impl Route {
         if is_beyond && costs.is_uniform() && !terrain.has_heights() {
             return false;
         }
-        let (length, end) =
-            self.legs(agent.place, pool).fold((0.0, position), |(length, _), (from, to)| {
+        let (length, end) = self
+            .legs(agent.footing.place, pool)
+            .fold((0.0, position), |(length, _), (from, to)| {
                 (length + from.distance(to.point), to.point.truncate())
             });
         // The next section will take the edit into account anyway.
@@ -113,7 +115,7 @@ impl Route {
         let least = (to_box(position) + to_box(goal)).max(position.distance(goal));
         // To price each leg would take longer than a search, so the ground at the turns stands for all.
         let dearest = || {
-            let turns = [agent.place]
+            let turns = [agent.footing.place]
                 .into_iter()
                 .chain(self.remaining(pool).map(|waypoint| waypoint.point));
             turns.map(|turn| costs.crossing_cost(terrain.area_at(turn))).fold(0.0, f32::max)

@@ -12,7 +12,7 @@ use pool::NONE;
 pub use pool::{Waypoint, WaypointPool};
 
 use super::smoothing::Smoother;
-use super::{Costs, PathExtent, RequestContext, Terrain};
+use super::{Costs, Footing, PathExtent, RequestContext, Terrain};
 
 /// An agent this close to a turn, in metres, cuts it if it can.
 const TURN_RADIUS: f32 = 1.0;
@@ -96,8 +96,8 @@ pub struct Route {
 /// What the checks of a route need to know of its agent.
 #[derive(Clone, Copy)]
 pub struct RouteAgent<'a> {
-    /// The agent's position.
-    pub place: Vec3,
+    /// Where the agent stands.
+    pub footing: Footing,
     /// The agent's radius in metres.
     pub radius: f32,
     /// The share of its speed that the agent has lately achieved.
@@ -221,25 +221,20 @@ impl Route {
     ) -> Vec2 {
         let ([inward, onward], turn) = (self.legs_at_turn(pool), self.waypoint.point);
         // A turn that is at no wall is set by costs or by a designer, and stays where it is.
-        let is_at_corner = !terrain.has_room(turn, 2.0 * agent.radius + 0.5);
+        let footing = terrain
+            .footing(turn)
+            .filter(|own| terrain.is_same_floor(own.place.z, turn.z))
+            .unwrap_or(turn.into());
+        let is_at_corner = !terrain.has_room(footing, 2.0 * agent.radius + 0.5);
         if onward == Vec2::ZERO || !is_at_corner || terrain.network().is_some() {
             return Vec2::ZERO;
         }
         let outward = (inward - onward).normalize_or_zero();
-        // The widest disc that touches the turn, found by halving the ratio of two radii.
-        let (clearance, mut fits, mut too_wide) =
-            (0.8 * terrain.clearance(agent.radius), 0.5 * agent.radius, 0.5 * MAX_PORTAL);
-        for _ in 0..5 {
-            let radius = (fits * too_wide).sqrt();
-            let middle = turn + (outward * radius).extend(0.0);
-            let mut has_room = terrain.is_clear(turn, middle, 0.0);
-            if has_room {
-                terrain.visit_walls_near(middle, agent.radius, radius + clearance, |_| {
-                    has_room = false
-                });
-            }
-            *if has_room { &mut fits } else { &mut too_wide } = radius;
-        }
+        let fits = terrain.widest_disc(
+            footing,
+            outward,
+            [agent.radius, 0.8 * terrain.clearance(agent.radius), 0.5 * MAX_PORTAL],
+        );
         let portal = outward * (2.0 * fits);
         let is_as_cheap = || {
             let rate = |to: Vec3| {
@@ -373,7 +368,13 @@ impl Route {
     /// that was pushed out of sight of its waypoint asks for a new path.
     #[inline]
     pub fn check_path(&mut self, agent: RouteAgent<'_>, terrain: &Terrain, pool: &WaypointPool) {
-        let RouteAgent { place, radius, progress, swings_wide, costs } = agent;
+        let RouteAgent {
+            footing: footing @ Footing { place, .. },
+            radius,
+            progress,
+            swings_wide,
+            costs,
+        } = agent;
         let Some(extent) = self.extent.filter(|_| !self.waypoint.is_over_link()) else { return };
         let ahead = (self.waypoint.point - place).truncate();
         if extent == PathExtent::Section
@@ -398,7 +399,8 @@ impl Route {
             return;
         }
         let keeps_lane = before > TURN_RADIUS && portal.length() > 4.0 * radius;
-        if keeps_lane && terrain.is_clear(place, self.waypoint.point, terrain.sight_radius(radius))
+        if keeps_lane
+            && terrain.is_clear(footing, self.waypoint.point, terrain.sight_radius(radius))
         {
             return;
         }
@@ -424,6 +426,10 @@ impl Route {
         if next.is_some_and(can_pass) {
             return self.advance(place, pool);
         }
+        // One that is slowed far from any wall is slowed by others.
+        if footing.wall_gap > TURN_RADIUS + radius && !at_turn {
+            return;
+        }
         // A stopped agent may be caught on a corner that its line of sight just clears.
         let clearance = if progress < STOPPED_PROGRESS { 0.5 * radius } else { 0.0 };
         let is_cramped = || {
@@ -433,7 +439,7 @@ impl Route {
                     .is_some_and(|walls| !walls.has_room(self.waypoint.point.truncate(), clearance))
         };
         if !terrain.is_clear(
-            place,
+            footing,
             self.waypoint.point,
             clearance.max(terrain.sight_radius(radius)),
         ) || progress < STOPPED_PROGRESS && is_cramped()

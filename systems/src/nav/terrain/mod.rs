@@ -23,7 +23,8 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 pub use catchment::Catchment;
-pub use ground::GroundContact;
+pub(crate) use ground::ContactLanes;
+pub use ground::{Footing, GroundContact};
 pub use leaps::{Leap, Leaps};
 pub use level_tiles::LevelTiles;
 pub use queries::Hit;

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use super::{MapKind, Terrain};
+use super::{Footing, MapKind, Terrain};
 use crate::math::direction;
 use crate::math::geometry::segments_within;
 use crate::nav::mesh::Location;
@@ -31,7 +31,8 @@ impl Terrain {
     /// ground costs and whichever way links lead. `None` where the body cannot get onto the map.
     /// This takes no search.
     #[inline]
-    pub fn island(&self, place: Vec3, radius: f32) -> Option<u32> {
+    pub fn island(&self, at: impl Into<Footing>, radius: f32) -> Option<u32> {
+        let at @ Footing { place, .. } = at.into();
         match &self.kind {
             MapKind::Grid(grid, walls) => {
                 let (graph, point) = (grid.graph(radius), place.truncate());
@@ -41,13 +42,32 @@ impl Terrain {
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
                 let (width, poly_mesh) =
                     (mesh.width(radius), mesh.poly_mesh(mesh.width(radius), false));
-                let location = poly_mesh.locate(place).filter(|&location| {
-                    place.z.is_nan() || self.is_same_floor(poly_mesh.height(location), place.z)
-                })?;
+                let tolerance = self.floor_tolerance().filter(|_| !place.z.is_nan());
+                let is_level = |&own: &Location| {
+                    tolerance.is_none_or(|metres| poly_mesh.is_within(own, place.z, metres))
+                };
+                // This mesh may number its polygons otherwise, so the known one may be of another floor.
+                let location = poly_mesh
+                    .locate_from(at)
+                    .filter(is_level)
+                    .or_else(|| poly_mesh.locate(place).filter(is_level))?;
                 Some(poly_mesh.island(location.polygon, width))
             }
             MapKind::Air(air) => air.flight_graph(radius).island(place),
         }
+    }
+
+    /// The ground nearest `place` in height, if it is on `island` and a body of `radius` has room there.
+    #[inline]
+    pub fn ground_on_island(&self, place: Vec3, radius: f32, island: u32) -> Option<Vec3> {
+        if let MapKind::Level(mesh) = &self.kind {
+            // This rules out most places with one search, where those below take two.
+            let (width, poly_mesh) =
+                (mesh.width(radius), mesh.poly_mesh(mesh.width(radius), false));
+            (poly_mesh.island(poly_mesh.locate(place)?.polygon, width) == island).then_some(())?;
+        }
+        let at = self.footing(place)?;
+        (self.island(at, radius) == Some(island) && self.has_room(at, radius)).then_some(at.place)
     }
 
     /// Whether a body of `radius` can get from a walkable place to `goal`, as far as
@@ -106,7 +126,7 @@ impl Terrain {
                     .chain(&DIRECTIONS[4..])
                     .map(|&direction| goal + (direction * 1.5 * epsilon).extend(0.0));
                 let mut walkable = nudged.filter_map(|place| self.snap_to_ground(place));
-                walkable.find(|place| walls.has_room(place.truncate(), epsilon / 2.0))?
+                walkable.find(|place| walls.has_room(place.truncate(), epsilon / 2.0))?.into()
             }
         };
         let (mut candidate, clearance) = (inside, self.clearance(radius));
@@ -118,34 +138,37 @@ impl Terrain {
                     nearest = Some(away);
                 }
             });
-            let Some(away) = nearest else { return Some(candidate) };
-            candidate = self.slide(
-                candidate,
-                (away.normalize_or_zero() * clearance - away).extend(0.0),
-                radius,
-            );
+            let Some(away) = nearest else { return Some(candidate.place) };
+            candidate = self
+                .slide(
+                    candidate.place,
+                    (away.normalize_or_zero() * clearance - away).extend(0.0),
+                    radius,
+                )
+                .into();
         }
         // The gap is too narrow. A mesh's islands tell such a gap from the ground outside it, but a
         // grid's cells do not.
         if self.is_grid() {
-            self.has_room(candidate, 0.996 * clearance - epsilon).then_some(candidate)
+            self.has_room(candidate, 0.996 * clearance - epsilon).then_some(candidate.place)
         } else {
-            Some(inside)
+            Some(inside.place)
         }
     }
 
     /// The ground at `goal` on a level. A goal right by a wall is off the eroded mesh, and gets the
     /// nearest point of the mesh.
-    fn floor_near(&self, mesh: &NavMesh, goal: Vec3) -> Option<Vec3> {
-        let is_on_floor = |ground: &Vec3| goal.z.is_nan() || self.is_same_floor(ground.z, goal.z);
-        let direct = self.snap_to_ground(goal);
+    fn floor_near(&self, mesh: &NavMesh, goal: Vec3) -> Option<Footing> {
+        let is_on_floor =
+            |ground: &Footing| goal.z.is_nan() || self.is_same_floor(ground.place.z, goal.z);
+        let direct = self.footing(goal);
         direct.filter(is_on_floor).or_else(|| {
             let reach = 1.5 * mesh.detail()?.erosion + 0.1;
             let beside = |goal: Vec3| {
                 let ground = mesh
                     .current()
                     .to_place(mesh.current().nearest(goal, reach.into(), |_| true).0?);
-                (ground.truncate().distance(goal.truncate()) < reach).then_some(ground)
+                (ground.truncate().distance(goal.truncate()) < reach).then_some(ground.into())
             };
             let is_covered = || mesh.original().locate(goal).is_some();
             beside(goal)

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use super::{MapKind, Terrain};
+use super::{Footing, MapKind, Terrain};
 use crate::nav::{Area, AreaCosts, Costs, NavMesh};
 
 /// Where a ray meets a wall.
@@ -19,26 +19,35 @@ impl Terrain {
     /// place is unchanged, except that a NaN height becomes the middle of the bounds.
     #[inline]
     pub fn snap_to_ground(&self, place: Vec3) -> Option<Vec3> {
+        self.footing(place).map(|own| own.place)
+    }
+
+    /// The same, for more queries there.
+    #[inline]
+    pub fn footing(&self, place: Vec3) -> Option<Footing> {
         let point = place.truncate();
+        let on = |polygon: u32, height: f32| Footing { polygon, ..point.extend(height).into() };
         match &self.kind {
-            MapKind::Grid(grid, _) => grid.is_walkable(point).then_some(point.extend(0.0)),
+            MapKind::Grid(grid, _) => grid.is_walkable(point).then_some(point.extend(0.0).into()),
             // Choose the floor on the original mesh, or a floor under an obstacle would be taken
             // for the next one.
             MapKind::Level(mesh) if self.has_obstacles() => {
-                let ground = point.extend(mesh.original().height(mesh.original().locate(place)?));
+                let height = mesh.original().height(mesh.original().locate(place)?);
                 let is_meant =
-                    |&location: &_| (mesh.current().height(location) - ground.z).abs() < 0.1;
-                mesh.current().locate(ground).filter(is_meant).map(|_| ground)
+                    |&location: &_| (mesh.current().height(location) - height).abs() < 0.1;
+                mesh.current()
+                    .locate(point.extend(height))
+                    .filter(is_meant)
+                    .map(|own| on(own.polygon, height))
             }
-            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => mesh
-                .current()
-                .locate(place)
-                .map(|location| point.extend(mesh.current().height(location))),
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
+                mesh.current().locate(place).map(|own| on(own.polygon, mesh.current().height(own)))
+            }
             MapKind::Air(air) => {
                 let (low, high) = air.octree.bounds();
                 let place =
                     if place.z.is_nan() { point.extend((low.z + high.z) / 2.0) } else { place };
-                air.octree.has_room(place, 0.0).then_some(place)
+                air.octree.has_room(place, 0.0).then_some(place.into())
             }
         }
     }
@@ -95,22 +104,23 @@ impl Terrain {
         if self.has_heights() { 0.999 * radius } else { 0.0 }
     }
 
-    /// Calls `visit` with the horizontal vector to `place` from the nearest point of each wall
+    /// Calls `visit` with the horizontal vector to a place from the nearest point of each wall
     /// closer than `reach` that is in the way of a body of `radius`.
     #[inline]
     pub fn visit_walls_near(
         &self,
-        place: Vec3,
+        at: impl Into<Footing>,
         radius: f32,
         reach: f32,
         mut visit: impl FnMut(Vec2),
     ) {
+        let at @ Footing { place, .. } = at.into();
         match &self.kind {
             MapKind::Grid(_, walls) | MapKind::Flat(_, walls) => {
                 walls.visit_near(place.truncate(), reach, visit)
             }
             MapKind::Level(mesh) => {
-                if let Some(location) = mesh.current().locate(place) {
+                if let Some(location) = mesh.current().locate_from(at) {
                     mesh.current()
                         .visit_walls_near(location, reach.into(), |away| visit(away.as_vec2()));
                 }
@@ -119,9 +129,10 @@ impl Terrain {
         }
     }
 
-    /// Whether a body of `radius` at a walkable `place` touches no wall.
+    /// Whether a body of `radius` at a walkable place touches no wall.
     #[inline]
-    pub fn has_room(&self, place: Vec3, radius: f32) -> bool {
+    pub fn has_room(&self, at: impl Into<Footing>, radius: f32) -> bool {
+        let at @ Footing { place, .. } = at.into();
         if let MapKind::Air(air) = &self.kind {
             return air.octree.has_room(place, radius);
         }
@@ -129,25 +140,58 @@ impl Terrain {
         let (mut has_room, clearance) = (true, self.clearance(radius));
         let reach =
             if !self.has_heights() { clearance } else { (clearance - 0.005).max(0.8 * clearance) };
-        self.visit_walls_near(place, radius, reach, |_| has_room = false);
+        self.visit_walls_near(at, radius, reach, |_| has_room = false);
         has_room
+    }
+
+    /// About the radius of the widest disc that touches a place from the side `outward`, and keeps `clearance` metres from the walls that are in
+    /// the way of a body of `radius`. It is between half of that and `most`.
+    pub(in crate::nav) fn widest_disc(
+        &self,
+        at: Footing,
+        outward: Vec2,
+        [radius, clearance, most]: [f32; 3],
+    ) -> f32 {
+        let (mut fits, mut too_wide) = (0.5 * radius, most);
+        if let MapKind::Level(mesh) = &self.kind {
+            let widest = |own| {
+                mesh.current().widest_disc(
+                    own,
+                    outward.as_dvec2(),
+                    [fits, clearance, most].map(f64::from),
+                )
+            };
+            return mesh.current().locate_from(at).map_or(fits, |own| widest(own) as f32);
+        }
+        // By halving the ratio of two radii.
+        for _ in 0..5 {
+            let tried = (fits * too_wide).sqrt();
+            let middle = at.place + (outward * tried).extend(0.0);
+            let mut has_room = self.is_clear(at, middle, 0.0);
+            if has_room {
+                self.visit_walls_near(middle, radius, tried + clearance, |_| has_room = false);
+            }
+            *if has_room { &mut fits } else { &mut too_wide } = tried;
+        }
+        fits
     }
 
     /// Whether a body of `radius`, with room at both places, can go straight from one to the other.
     #[inline]
-    pub fn is_clear(&self, from: Vec3, to: Vec3, radius: f32) -> bool {
-        self.sweep(from, to, radius).0
+    pub fn is_clear(&self, from: impl Into<Footing>, to: Vec3, radius: f32) -> bool {
+        self.sweep(from.into(), to, radius).0
     }
 
     /// [`Self::is_clear`], and the work that it took.
     #[inline]
-    pub(in crate::nav) fn sweep(&self, from: Vec3, to: Vec3, radius: f32) -> (bool, i64) {
+    pub(in crate::nav) fn sweep(&self, start: Footing, to: Vec3, radius: f32) -> (bool, i64) {
+        let from = start.place;
         match &self.kind {
             MapKind::Grid(_, walls) | MapKind::Flat(_, walls) => {
                 let (is_clear, probes) = walls.sweep(from.truncate(), to.truncate(), radius);
                 (is_clear, 4 + i64::from(probes))
             }
-            MapKind::Level(mesh) => self.sweep_level(mesh, from, to, radius),
+            MapKind::Level(mesh) => self.sweep_level(mesh, start, to, radius),
             MapKind::Air(air) => (
                 air.octree.is_clear(from, to, radius),
                 20 + (from.distance(to) / air.octree.voxel()) as i64,
@@ -155,9 +199,12 @@ impl Terrain {
         }
     }
 
-    fn sweep_level(&self, mesh: &NavMesh, from: Vec3, to: Vec3, radius: f32) -> (bool, i64) {
+    fn sweep_level(&self, mesh: &NavMesh, from: Footing, to: Vec3, radius: f32) -> (bool, i64) {
+        if to.z.is_nan() && from.place.truncate().distance(to.truncate()) + radius < from.wall_gap {
+            return (true, 1);
+        }
         let (poly_mesh, target, mut work) = (mesh.current(), to.truncate().as_dvec2(), 15);
-        let is_clear = poly_mesh.locate(from).is_some_and(|start| {
+        let is_clear = poly_mesh.locate_from(from).is_some_and(|start| {
             let end = poly_mesh.raycast(start, target, |_, _| work += 10);
             // Rounding may stop the ray just short of a goal on the boundary.
             end.location.point.distance_squared(target) < 1e-6

@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::{MapKind, Terrain};
 use crate::math::InstructionSet;
 use crate::nav::Region;
-use crate::spatial::Rays;
+use crate::spatial::{Occluders, Rays};
 
 /// The height of a person's eyes in metres, and as a share of the headroom that a person needs.
 const EYE_HEIGHT: f32 = 1.6;
@@ -45,6 +45,17 @@ impl Terrain {
     /// A bit for each of the `rays` that a wall, a floor or an obstacle blocks.
     #[inline]
     pub fn blocked(&self, set: InstructionSet, rays: &Rays) -> u32 {
+        self.blocked_noting(set, rays, &mut Occluders::default())
+    }
+
+    /// The same, and adds to the `occluders` of their start.
+    #[inline]
+    pub fn blocked_noting(
+        &self,
+        set: InstructionSet,
+        rays: &Rays,
+        occluders: &mut Occluders,
+    ) -> u32 {
         let from = rays.from;
         let bits = |is_blocked: &dyn Fn(Vec3) -> bool| {
             rays.ends()
@@ -58,7 +69,7 @@ impl Terrain {
             (Some(walls), _) => {
                 bits(&|to| walls.first_hit_of_ground(from.truncate(), to.truncate()).is_some())
             }
-            (None, Some(solids)) => solids.blocked(set, rays),
+            (None, Some(solids)) => solids.blocked(set, rays, occluders),
             (None, None) => return bits(&|to| !self.is_clear(from, to, 0.0)),
         };
         if !self.has_obstacles() {
