@@ -38,7 +38,7 @@ fn waits(mut timed: Timed) -> Result<Vec<(usize, usize)>> {
 pub fn beside_rvo2(driver: &Path) -> Result<()> {
     let open = Timed::new("open", AGENTS, None, one_thread())?;
     let mut peer = Rvo2::start(driver, &open.positions(), &open.goals()?)?;
-    for (scene, agents) in [("horde", 100_000), ("rts", 20_000)] {
+    for (scene, agents) in [("horde", 100_000), ("rts", 20_000), ("stealth", 20_000)] {
         println!("\n{scene}: {agents} agents, one thread");
         let start = |simd: Simd| Timed::new(scene, agents, None, one_thread().simd(simd));
         let mut runs = Simd::available()

@@ -123,6 +123,7 @@ fn run_at_random(maps: impl Iterator<Item = Map>) {
         let start = map.random_place(0.3, 1).unwrap().unwrap();
         let (mut simulation, mut random) = (world(0.1, Some(map.clone())), Rng::with_seed(seed));
         let (agent, mut metres) = (player(&mut simulation, start), 0.0);
+        let mut last_chest = [start.xy()[0], start.xy()[1], start.height().unwrap_or(0.0) + 0.9];
         for _ in 0..120 {
             let heading =
                 [random.f32() * 2.0 - 1.0, random.f32() * 2.0 - 1.0].map(|part| part * 3.0);
@@ -130,10 +131,16 @@ fn run_at_random(maps: impl Iterator<Item = Map>) {
             for state in hold(&mut simulation, agent, controls, 2.0).0 {
                 let ([x, y, z], [vx, vy, _]) = (state.position, state.velocity);
                 let spot = map.nearest(Place::xyz([x, y, z]), 0.24).unwrap().unwrap().xy();
-                // Only a jump takes it over the gap between a floor and a ramp.
-                let is_in_the_air = matches!(state.movement, Movement::Jump | Movement::Fall);
-                let gap = if is_in_the_air && is_level { 2.0 } else { 0.02 };
-                assert!((spot[0] - x).hypot(spot[1] - y) < gap && vx.hypot(vy) < 4.7, "{state:?}");
+                // Only a jump takes it off a level's mesh, and then through nothing.
+                let is_in_the_air =
+                    is_level && matches!(state.movement, Movement::Jump | Movement::Fall);
+                let chest = [x, y, z + 0.9];
+                let is_free = match is_in_the_air {
+                    true => map.is_in_sight(last_chest, chest).unwrap(),
+                    false => (spot[0] - x).hypot(spot[1] - y) < 0.02,
+                };
+                assert!(is_free && vx.hypot(vy) < 4.7, "{state:?}");
+                last_chest = chest;
                 metres += vx.hypot(vy) * 0.1;
             }
             let body = simulation.agent(agent).unwrap();
