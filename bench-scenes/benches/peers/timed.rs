@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use throng::{Settings, Simulation};
-use throng_scenes::quality::worst_overlap;
+use throng_scenes::quality::worst_overlap_where;
 use throng_scenes::{Size, built_in};
 
 pub const AGENTS: usize = 100_000;
@@ -65,9 +65,11 @@ impl Timed {
     }
 
     pub fn overlap(&self) -> f64 {
-        let mut radii = Vec::new();
+        let (mut radii, mut heights) = (Vec::new(), Vec::new());
         self.simulation.read_radii(&mut radii);
-        worst_overlap(&self.positions(), &radii)
+        self.simulation.read_heights(&mut heights);
+        // Half a metre apart, one is above the other.
+        worst_overlap_where(&self.positions(), &radii, |a, b| (heights[a] - heights[b]).abs() < 0.5)
     }
 }
 

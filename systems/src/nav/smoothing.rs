@@ -31,12 +31,17 @@ impl Smoother<'_> {
                 || self.charged(self.terrain.line_cost(from.place, to, &self.costs)) <= least)
     }
 
-    /// Whether the agent may leave out the middle one of three waypoints.
-    pub(super) fn can_skip(&mut self, three: [Waypoint; 3]) -> bool {
-        let points = three.map(|waypoint| waypoint.point);
-        !three[1].is_over_link()
-            && !three[2].is_over_link()
-            && self.can_walk(points[0], points[2])
+    /// Whether the agent may go straight `from` a place to the last of two waypoints.
+    pub(super) fn can_skip(
+        &mut self,
+        from: impl Into<Footing>,
+        [middle, last]: [Waypoint; 2],
+    ) -> bool {
+        let from = from.into();
+        let points = [from.place, middle.point, last.point];
+        !middle.is_over_link()
+            && !last.is_over_link()
+            && self.can_walk(from, last.point)
             && self.charged(self.terrain.is_shortcut(points, &self.costs))
     }
 

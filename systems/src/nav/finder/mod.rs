@@ -411,7 +411,7 @@ impl Finder {
         self.path[0].point = query.start;
         while let [here, next, after, ..] = self.path[..]
             && next.point.distance(self.start) < travelled
-            && smoother.can_skip([here, next, after])
+            && smoother.can_skip(here.point, [next, after])
         {
             self.path.remove(1);
         }

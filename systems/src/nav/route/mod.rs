@@ -421,7 +421,7 @@ impl Route {
             false if terrain.network().is_some_and(|network| network.is_authored) && !at_turn => {
                 false
             }
-            false => smoother.can_skip([Waypoint::at(place), self.waypoint, next]),
+            false => smoother.can_skip(footing, [self.waypoint, next]),
         };
         if next.is_some_and(can_pass) {
             return self.advance(place, pool);
