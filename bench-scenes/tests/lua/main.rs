@@ -257,6 +257,22 @@ fn a_handler_has_one_agent_follow_another() {
 }
 
 #[test]
+fn a_handler_may_go_through_a_large_crowd_unless_its_budget_is_set() {
+    let count = "local n = 0 for _, a in throng.agents() do if a:status() == 'idle' then n += 1 end end print(n)";
+    for (own, printed) in
+        [(starting("", count), vec!["100000"]), (starting("", count).budget(1_000_000), vec![])]
+    {
+        let mut simulation = Simulation::new(Settings::default()).unwrap();
+        let crowd = simulation.add_crowd(Crowd::default()).unwrap();
+        simulation
+            .scatter(crowd, throng::Scatter::count(100_000).area([0.0; 2], [900.0; 2]))
+            .unwrap();
+        simulation.add_script(own).unwrap();
+        assert_eq!(run(&mut simulation, 1).0, printed);
+    }
+}
+
+#[test]
 fn a_handle_to_a_dead_agent_gives_an_error() {
     // Another agent takes its index.
     let body = "local old = throng.agents()[1] old:despawn() throng.spawn(0, {1, 1}) assert(not throng.contains(old))";

@@ -249,7 +249,7 @@ pub(super) static CONTROLS: &[Control] = &[
         "Succeeds if an expression holds, such as health < 30",
         NONE,
         &[custom("code", "The condition that must hold")],
-        |node| node.script(0, script::condition).map(NodeKind::Condition),
+        |node| node.script(0, script::statements_and_condition).map(NodeKind::Condition),
     ),
     standard(
         "SetBlackboard",

@@ -42,7 +42,7 @@ impl ScriptLeaf {
         let leaf = script.definitions().leaves.iter().find(|leaf| leaf.signature.name == self.name);
         let Some((leaf, function)) = leaf.zip(leaf.and_then(choose)) else { return };
         let mut is_stopped = loaded.stopped.contains(&function);
-        let (mut run, tracer) = (script.runner(), loaded.tracer.as_deref());
+        let (mut run, tracer) = (script.runner(0), loaded.tracer.as_deref());
         batch.each(|actor| {
             if is_stopped {
                 return Outcome::Failure;

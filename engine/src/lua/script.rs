@@ -39,11 +39,15 @@ pub(crate) struct Source {
     pub(crate) file: Option<Arc<Path>>,
     pub(crate) text: Arc<str>,
     pub(crate) limits: Limits,
+    /// Whether its handlers get more budget for each living agent, as they do unless one was set.
+    pub(crate) budget_grows: bool,
     pub(crate) is_graph: bool,
 }
 
 impl Script {
     const LIMITS: Limits = Limits { budget: 1_000_000, memory: 64 << 20 };
+    /// Enough for a handler to make a few dozen calls about each agent.
+    const BUDGET_PER_AGENT: u64 = 500;
 
     /// Reads a file and runs its top level. The path becomes the script's name.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
@@ -60,9 +64,9 @@ impl Script {
     }
 
     /// The work that each call of one of the script's functions may do, from 100 to 10¹⁰; 1,000,000
-    /// by default. An iteration of a loop, a call and a return each count 1.
+    /// by default, and for a handler 500 more for each living agent. An iteration of a loop, a call and a return each count 1.
     pub fn budget(mut self, work: u64) -> Self {
-        self.source.limits.budget = work;
+        (self.source.limits.budget, self.source.budget_grows) = (work, false);
         self
     }
 
@@ -142,11 +146,15 @@ impl Script {
     }
 
     /// A closure that calls the script's functions by index. A function that returns nothing gives
-    /// true.
+    /// true. Each call may go through so many `agents`.
     pub(super) fn runner(
         &self,
+        agents: usize,
     ) -> impl FnMut(usize, &ScriptValue, &mut dyn Host, Option<&Tracer>) -> CallResult {
-        let (limits, compiled_graph) = (self.source.limits, self.compiled_graph.as_deref());
+        let (mut limits, compiled_graph) = (self.source.limits, self.compiled_graph.as_deref());
+        if self.source.budget_grows {
+            limits.budget += Self::BUDGET_PER_AGENT * agents as u64;
+        }
         let mut run = self.compiled.0.runner(limits);
         let add_location = move |call_error: CallError| CallError {
             error: self.source.add_location(call_error.error, compiled_graph),
@@ -175,7 +183,7 @@ impl Script {
 impl Source {
     fn new(name: String, file: Option<Arc<Path>>, text: Arc<str>) -> Self {
         let is_graph = name.to_ascii_lowercase().ends_with(".graph");
-        Self { name, file, text, limits: Script::LIMITS, is_graph }
+        Self { name, file, text, limits: Script::LIMITS, budget_grows: true, is_graph }
     }
 
     /// Gives an error this file. For a visual script, the line in the generated Luau becomes a line

@@ -80,7 +80,7 @@ fn every_node_passes_one_halt_to_its_running_child_which_later_starts_afresh() {
 
 #[test]
 fn scripts_work_out_numbers_points_and_texts() {
-    let cases: [(&str, Value); 19] = [
+    let cases: [(&str, Value); 25] = [
         ("1 + 2 * 3 - 8 / 4", 5.0.into()),
         ("-(1 + 2) * -a", 6.0.into()),
         ("10 - 3 - 2", 5.0.into()),
@@ -91,6 +91,12 @@ fn scripts_work_out_numbers_points_and_texts() {
         ("0x0F & 6 | 16 ^ 1", 23.0.into()),
         ("~a", (-3.0).into()),
         ("0.1 + 0.2 == 0.3", true.into()),
+        ("1.1 + 2.2 == 3.3", true.into()),
+        ("16777215 == 16777216", false.into()),
+        ("1000.01 == 1000", false.into()),
+        ("0x80000000 & 1", 0.0.into()),
+        ("(0x80000000 | 0x40000000) == 0xC0000000", true.into()),
+        ("b := a += 1", 3.0.into()),
         ("clamp(7, 0, a) + min(1, a) + max(abs(-4), floor(3.9)) + sqrt(9)", 10.0.into()),
         ("-7 % 3 + sin(0) + cos(0)", 3.0.into()),
         ("1 / 0", 1e30.into()),
@@ -109,6 +115,52 @@ fn scripts_work_out_numbers_points_and_texts() {
         let id = add(&mut simulation, crowd, [0.0; 2]);
         run(&mut simulation, 1);
         assert_eq!(simulation.value(id, "result"), Ok(Some(expected)), "{expression}");
+    }
+}
+
+#[test]
+fn a_condition_may_follow_statements_and_a_count_below_minus_one_is_none() {
+    let mut simulation = open();
+    let crowd = alert(
+        r#"<Sequence><Script code="left := -3; runs := 0; is_done := false"/>
+        <Repeat num_cycles="{left}"><Script code="runs += 1"/></Repeat>
+        <Inverter><ScriptCondition code="a := 4; a == 5;"/></Inverter>
+        <ScriptCondition code="a += 1; a == 5"/><Script code="is_done = true"/></Sequence>"#,
+    );
+    let id = add(&mut simulation, crowd, [0.0; 2]);
+    run(&mut simulation, 1);
+    assert_eq!(
+        ["runs", "a", "is_done"].map(|key| simulation.number(id, key).unwrap()),
+        [0.0, 5.0, 1.0]
+    );
+}
+
+#[test]
+fn a_count_from_a_key_is_read_between_cycles() {
+    let (repeat, retry) = (
+        ("Repeat num_cycles", "Repeat", "AlwaysSuccess"),
+        ("RetryUntilSuccessful num_attempts", "RetryUntilSuccessful", "AlwaysFailure"),
+    );
+    for ((open_tag, close_tag, end), first, later, runs) in [
+        (repeat, 5, 2, 2.0),
+        (repeat, 1, 3, 1.0),
+        (repeat, 2, 4, 4.0),
+        (repeat, -1, 3, 3.0),
+        (retry, 1, 3, 3.0),
+        (retry, 9, 0, 1.0),
+    ] {
+        let mut simulation = open();
+        let crowd = alert(&format!(
+            r#"<Sequence><Script code="n := {first}
+            runs := 0"/><ForceSuccess><{open_tag}="{{n}}"><Sequence><Script code="runs += 1; n = {later}"/><{end}/></Sequence>
+            </{close_tag}></ForceSuccess><Sleep msec="99999"/></Sequence>"#
+        ));
+        let id = add(&mut simulation, crowd, [0.0; 2]);
+        for _ in 0..12 {
+            run(&mut simulation, 1);
+            simulation.load_bytes(&simulation.snapshot().unwrap().to_bytes().unwrap()).unwrap();
+        }
+        assert_eq!(simulation.number(id, "runs"), Ok(runs), "{open_tag}: {first}, {later}");
     }
 }
 

@@ -56,7 +56,7 @@ pub enum Binary {
     Less,
     LessOrEqual,
     Equal,
-    /// Equal to within `f32::EPSILON`.
+    /// Equal but for the rounding of a few dozen sums. No two whole numbers are.
     NearlyEqual,
     And,
     Or,
@@ -347,13 +347,17 @@ impl Binary {
             Self::LessOrEqual => fill!(simd, out, |a, b| a.simd_le(b).select(yes, no)),
             Self::Equal => fill!(simd, out, |a, b| a.simd_eq(b).select(yes, no)),
             Self::NearlyEqual => {
-                fill!(simd, out, |a, b| (a - b).abs().simd_le(f32::EPSILON).select(yes, no))
+                let (least, most) = (no + f32::EPSILON, no + 1e-3);
+                fill!(simd, out, |a, b| (a - b)
+                    .abs()
+                    .simd_le(min(max(max(a.abs(), b.abs()) * 2e-6, least), most))
+                    .select(yes, no))
             }
             Self::And => fill!(simd, out, |a, b| (a.simd_eq(no) | b.simd_eq(no)).select(no, yes)),
             Self::Or => fill!(simd, out, |a, b| (a.simd_eq(no) & b.simd_eq(no)).select(no, yes)),
-            Self::BitAnd => fill_scalar(a, b, out, |a, b| (a as i32 & b as i32) as f32),
-            Self::BitOr => fill_scalar(a, b, out, |a, b| (a as i32 | b as i32) as f32),
-            Self::BitXor => fill_scalar(a, b, out, |a, b| (a as i32 ^ b as i32) as f32),
+            Self::BitAnd => fill_scalar(a, b, out, |a, b| (a as i64 & b as i64) as f32),
+            Self::BitOr => fill_scalar(a, b, out, |a, b| (a as i64 | b as i64) as f32),
+            Self::BitXor => fill_scalar(a, b, out, |a, b| (a as i64 ^ b as i64) as f32),
         }
     }
 }

@@ -5,6 +5,9 @@ use super::selectors::filter_lanes;
 use super::{NodeKind, Status, StatusMasks, TraceReason, TreeHost};
 use crate::math::set_bits;
 
+/// The cycles that a repeat without an end has left.
+const ENDLESS: u32 = u32::MAX;
+
 impl<L: TreeHost> Evaluator<'_, L> {
     #[inline(never)]
     pub(super) fn decorator(&mut self, node: usize, agents: u64) -> StatusMasks {
@@ -85,30 +88,48 @@ impl<L: TreeHost> Evaluator<'_, L> {
         result
     }
 
-    /// The node's counter holds the number of successes that are still needed.
-    fn repeat(&mut self, node: usize, agents: u64, swap: bool, times: u32) -> StatusMasks {
-        const ENDLESS: u32 = u32::MAX;
-        let (counter, fresh) = (self.tree.nodes[node].counter as usize, self.arm(node, agents));
-        if fresh != 0 {
-            let times = *self.run(times, fresh);
-            for lane in set_bits(fresh) {
-                self.counters[counter][lane] =
-                    if times[lane] < 0.0 { ENDLESS } else { times[lane] as u32 };
-            }
+    /// Reads a repeat's count, and works out the cycles that `agents` have left. Returns those that have none.
+    fn read_count(&mut self, counter: usize, times: u32, agents: u64) -> u64 {
+        if agents == 0 {
+            return 0;
         }
-        let mut result = StatusMasks::all(
-            Status::Success,
-            filter_lanes(fresh, |lane| self.counters[counter][lane] == 0),
-        );
+        let (varies, times) =
+            (self.tree.code(times).reads().next().is_some(), *self.run(times, agents));
+        filter_lanes(agents, |lane| {
+            let count = if times[lane] == -1.0 { ENDLESS } else { times[lane] as u32 };
+            let done = match self.counters[counter + 1][lane] {
+                0 => count.saturating_sub(self.counters[counter][lane]),
+                cycle => cycle - 1,
+            };
+            self.counters[counter + 1][lane] = if varies { done.saturating_add(1) } else { 0 };
+            self.counters[counter][lane] =
+                if count == ENDLESS { ENDLESS } else { count.saturating_sub(done) };
+            self.counters[counter][lane] == 0
+        })
+    }
+
+    /// The node's counters hold the number of successes that are still needed, and the cycle that it is in.
+    fn repeat(&mut self, node: usize, agents: u64, swap: bool, times: u32) -> StatusMasks {
+        let (counter, fresh) = (self.tree.nodes[node].counter as usize, self.arm(node, agents));
+        set_bits(fresh).for_each(|lane| self.counters[counter + 1][lane] = 1);
+        let varying = if self.tree.code(times).reads().next().is_some() { agents } else { 0 };
+        let between_cycles = fresh | varying & !self.running[node + 1];
+        let mut result =
+            StatusMasks::all(Status::Success, self.read_count(counter, times, between_cycles));
         let mut trying = agents & !result.success;
         while trying != 0 {
             let was_running = self.running[node + 1];
             let ended = self.tick(node + 1, trying).swapped_if(swap);
-            let done = filter_lanes(ended.success, |lane| {
+            let spent = filter_lanes(ended.success, |lane| {
+                let cycle = &mut self.counters[counter + 1][lane];
+                *cycle = cycle.saturating_add(u32::from(*cycle != 0));
                 let left = &mut self.counters[counter][lane];
                 *left -= u32::from(*left != ENDLESS);
                 *left == 0
             });
+            // A retry heeds what its child has just done to the count. A repeat does so only in its next tick.
+            let reading = varying & ended.success & if swap { u64::MAX } else { was_running };
+            let done = spent & !reading | self.read_count(counter, times, reading);
             result |= StatusMasks { success: done, ..ended };
             trying = ended.success & !done & was_running;
             self.needs_tick |= ended.success & !done & !was_running;

@@ -37,6 +37,8 @@ pub struct NodeCounters {
     pub timer: Option<usize>,
     /// The cycles that a repeat has left.
     pub repeats_left: Option<usize>,
+    /// The cycle that a repeat is in, from 1, if its count comes from a key; else 0.
+    pub cycle: Option<usize>,
     /// A planner's.
     pub plan: Option<PlanCounters>,
     /// A learner's.
@@ -139,7 +141,9 @@ impl Tree {
             | NodeKind::Cooldown(_)
             | NodeKind::Sleep(_)
             | NodeKind::Transition(_) => counters.timer = Some(first),
-            NodeKind::Repeat { .. } => counters.repeats_left = Some(first),
+            NodeKind::Repeat { .. } => {
+                (counters.repeats_left, counters.cycle) = (Some(first), Some(first + 1))
+            }
             NodeKind::Planner { number, .. } => {
                 let own = &self.tables.planners[number as usize];
                 counters.plan = Some(PlanCounters {

@@ -37,7 +37,7 @@ pub enum NodeKind {
     Inverter,
     /// Succeeds when its child finishes.
     Force { swap: bool },
-    /// Repeats its child until it has succeeded `times` times; for ever if that is negative.
+    /// Repeats its child until it has succeeded `times` times; for ever if that is -1.
     Repeat { swap: bool, times: u32 },
     /// Runs until its child fails.
     KeepRunning,
@@ -181,8 +181,8 @@ impl NodeKind {
             | Self::Timeout(_)
             | Self::Cooldown(_)
             | Self::Sleep(_)
-            | Self::Repeat { .. }
             | Self::Transition(_) => 1,
+            Self::Repeat { .. } => 2,
             Self::Planner { counters, .. } => counters,
             Self::Learner(_) => Learner::COUNTERS,
             _ => 0,

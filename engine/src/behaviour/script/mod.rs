@@ -36,14 +36,17 @@ pub(super) fn statements(keys: &mut KeyBinder<'_>, script: &str) -> Result<Bytec
 
 /// Compiles one expression to bytecode that returns its truth value.
 pub(super) fn condition(keys: &mut KeyBinder<'_>, script: &str) -> Result<Bytecode> {
+    Parser::new(keys, script)?.condition()
+}
+
+/// The same, but statements may come before the expression.
+pub(super) fn statements_and_condition(keys: &mut KeyBinder<'_>, script: &str) -> Result<Bytecode> {
     let mut parser = Parser::new(keys, script)?;
-    let value = parser.expression()?;
-    parser.end_of_part()?;
-    if parser.has_more() {
-        return Err(parser.expected("the end of the condition"));
+    while parser.is_before_last_part() {
+        parser.statement()?;
+        parser.end_of_part()?;
     }
-    let truth = parser.out.truth(value);
-    Ok(parser.out.code.with_result(truth))
+    parser.condition()
 }
 
 /// Compiles numeric expressions that are separated by `;`, each to its own bytecode.
@@ -86,6 +89,17 @@ impl<'a, 'k> Parser<'a, 'k> {
         self.peek() != Token::End
     }
 
+    /// Whether at least two statements are left.
+    fn is_before_last_part(&mut self) -> bool {
+        let is_parting =
+            |(token, _): &(Token<'_>, &str)| matches!(token, Token::Operator(";") | Token::End);
+        self.has_more()
+            && self.tokens[self.next..]
+                .iter()
+                .skip_while(|own| !is_parting(own))
+                .any(|own| !is_parting(own))
+    }
+
     fn take(&mut self, operators: &[&str]) -> Option<&'static str> {
         let Token::Operator(operator) = self.peek() else { return None };
         operators.contains(&operator).then(|| {
@@ -111,26 +125,38 @@ impl<'a, 'k> Parser<'a, 'k> {
         if self.peek() == Token::End { Ok(()) } else { self.expect(";") }
     }
 
-    fn statement(&mut self) -> Result<()> {
+    fn condition(mut self) -> Result<Bytecode> {
+        let value = self.expression()?;
+        self.end_of_part()?;
+        if self.has_more() {
+            return Err(self.expected("the end of the condition"));
+        }
+        let truth = self.out.truth(value);
+        Ok(self.out.code.with_result(truth))
+    }
+
+    /// Returns the value of an expression, or of the key that is assigned to.
+    fn statement(&mut self) -> Result<Term> {
         let (Token::Name(name), Some(&(Token::Operator(operator), _))) =
             (self.peek(), self.tokens.get(self.next + 1))
         else {
-            return self.expression().map(drop);
+            return self.expression();
         };
         if !ASSIGNMENTS.contains(&operator) {
-            return self.expression().map(drop);
+            return self.expression();
         }
         self.next += 2;
         // Only `:=` counts as writing a key. The other assignments need the key to get its first
         // value elsewhere.
         let is_plain = matches!(operator, ":=" | "=");
-        let (key, value) = (self.out.keys.key(name, operator == ":=")?, self.expression()?);
+        let (key, value) =
+            (self.out.keys.key(name, operator == ":=")?, self.nested(Self::statement)?);
         let value = if is_plain {
             value
         } else {
             self.out.infix(&operator[..1], self.out.key(key), value)?
         };
-        self.out.assign(key, value)
+        self.out.assign(key, value).map(|()| self.out.key(key))
     }
 
     fn nested(&mut self, read: impl FnOnce(&mut Self) -> Result<Term>) -> Result<Term> {

@@ -24,7 +24,7 @@ pub(super) enum Token<'a> {
 /// Splits a script into tokens, each with the script's text from that token on. The last is
 /// [`Token::End`].
 pub(super) fn tokens(script: &str) -> Result<Vec<(Token<'_>, &str)>> {
-    let (mut tokens, mut rest) = (Vec::new(), script.trim_start());
+    let (mut tokens, mut gap, mut rest) = (Vec::new(), "", script.trim_start());
     while let Some(first) = rest.chars().next() {
         let (token, length) = match first {
             '\'' | '"' => {
@@ -65,8 +65,15 @@ pub(super) fn tokens(script: &str) -> Result<Vec<(Token<'_>, &str)>> {
                 (Token::Operator(operator), operator.len())
             }
         };
+        // A line end parts two statements where they could not be one.
+        let has_ended = !matches!(tokens.last(), None | Some((Token::Operator(_), _)))
+            || matches!(tokens.last(), Some((Token::Operator(")"), _)));
+        if gap.contains('\n') && has_ended && !matches!(token, Token::Operator(_)) {
+            tokens.push((Token::Operator(";"), rest));
+        }
         tokens.push((token, rest));
-        rest = rest[length..].trim_start();
+        (gap, rest) =
+            rest[length..].split_at(rest.len() - length - rest[length..].trim_start().len());
     }
     tokens.push((Token::End, rest));
     Ok(tokens)

@@ -91,8 +91,13 @@ impl<'a> HandlerHost<'a> {
         self.script = index;
         for function in functions {
             if !self.state.scripts.all[index].stopped.contains(&function)
-                && let Err(CallError { error, is_overrun }) =
-                    script.runner()(function, &argument, self, tracer.as_deref())
+                && let Err(CallError { error, is_overrun }) = script
+                    .runner(self.state.world.slots.living())(
+                    function,
+                    &argument,
+                    self,
+                    tracer.as_deref(),
+                )
             {
                 if is_overrun {
                     self.state.apply_request(

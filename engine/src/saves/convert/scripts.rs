@@ -9,13 +9,14 @@ use crate::{Result, Script};
 
 pub(super) fn capture(state: &State) -> durable::Scripts {
     let script = |loaded: &LoadedScript| {
-        let Source { name, file, text, limits, is_graph } = loaded.script.source();
+        let Source { name, file, text, limits, budget_grows, is_graph } = loaded.script.source();
         durable::Script {
             name: name.clone(),
             file: file.as_deref().map(Into::into),
             language: if *is_graph { Language::Graph } else { Language::Luau },
             text: text.capture(),
             budget: limits.budget,
+            budget_grows: *budget_grows,
             memory: limits.memory,
             has_started: loaded.has_started,
             stopped_functions: loaded.stopped.iter().copied().collect(),
@@ -42,6 +43,7 @@ pub(super) fn restore(state: &mut State, saved: &durable::Scripts) -> Result<()>
             file: saved.file.as_deref().map(Into::into),
             text: Convert::restore(&saved.text),
             limits: Limits { budget: saved.budget, memory: saved.memory },
+            budget_grows: saved.budget_grows,
             is_graph: matches!(saved.language, Language::Graph),
         })?;
         script.check_limits()?;

@@ -69,6 +69,7 @@ impl Reader<'_> {
         durable::Node {
             timers: self.nonzero(counters.timer, |deadline| unwrap_tick(deadline, now)),
             repeats_left: self.nonzero(counters.repeats_left, |left| left),
+            cycles: self.nonzero(counters.cycle, |cycle| cycle),
             destinations: sparse(destinations.map(|point| point[0].is_finite().then_some(point))),
             policy_memory: storage.policy_memory.map(column).collect(),
             plans: (counters.plan.zip(flags.get(&durable::Flag::Running)))
@@ -237,6 +238,7 @@ impl Writer<'_> {
         let counters = tree.node_counters(node);
         self.set_counter(counters.timer, &saved.timers, |tick| tick as u32)?;
         self.set_counter(counters.repeats_left, &saved.repeats_left, |left| left)?;
+        self.set_counter(counters.cycle, &saved.cycles, |cycle| cycle)?;
         if let Some((left, armed)) =
             counters.repeats_left.zip(saved.flags.get(&durable::Flag::Armed))
         {

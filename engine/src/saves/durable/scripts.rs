@@ -21,6 +21,8 @@ pub struct Script {
     pub language: Language,
     pub text: String,
     pub budget: u64,
+    /// Whether handlers get more than that for each agent.
+    pub budget_grows: bool,
     /// Bytes.
     pub memory: usize,
     /// Whether its `start` handlers have run.

@@ -94,6 +94,8 @@ pub struct Node {
     pub timers: Sparse<u64>,
     /// The cycles or attempts that a `Repeat` or a retry has left; `u32::MAX` is for ever.
     pub repeats_left: Sparse<u32>,
+    /// The one that it is in, from 1, if its count comes from a key. Without an entry, that follows from the count and those left.
+    pub cycles: Sparse<u32>,
     /// Where a leaf last sent the agent.
     pub destinations: Sparse<[f32; 3]>,
     /// What a leaf's recurrent network remembers: a column for each of its numbers.
@@ -134,8 +136,13 @@ pub enum Flag {
 impl Node {
     /// Whether it holds nothing.
     pub fn is_blank(&self) -> bool {
-        let sets =
-            [&self.timers.0, &self.repeats_left.0, &self.destinations.0, &self.preferences.0];
+        let sets = [
+            &self.timers.0,
+            &self.repeats_left.0,
+            &self.cycles.0,
+            &self.destinations.0,
+            &self.preferences.0,
+        ];
         self.flags.is_empty()
             && sets.iter().all(|rows| rows.is_empty())
             && self.policy_memory.is_empty()

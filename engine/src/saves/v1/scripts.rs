@@ -67,6 +67,8 @@ impl Scripts {
             language: if source.is_graph { Language::Graph } else { Language::Luau },
             text: source.text,
             budget: source.limits.budget,
+            // That was the default.
+            budget_grows: source.limits.budget == 1_000_000,
             memory: source.limits.memory,
             has_started,
             stopped_functions: stopped,
