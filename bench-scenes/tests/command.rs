@@ -419,20 +419,13 @@ fn a_visual_script_is_checked_and_run_without_the_viewer() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn a_signal_a_closed_pipe_or_a_full_disk_leaves_every_file_as_it_was() {
+fn a_closed_pipe_or_a_full_disk_leaves_every_file_as_it_was() {
     let run = "$THRONG run open --agents 500 --steps 1000000 --save new.save --trajectory";
-    let has_begun = "until [ $(ls -A | wc -l) = 3 ]; do sleep 0.02; done";
     for (script, cause) in [
-        (format!("{run} old.csv & {has_begun}; kill -INT $!; wait $!"), "old.csv was not written"),
-        (format!("{run} old.csv & {has_begun}; kill -TERM $!; wait $!"), "interrupted"),
-        // Whoever runs the tests may ignore hangups.
-        (
-            format!("env --default-signal=HUP {run} old.csv & {has_begun}; kill -HUP $!; wait $!"),
-            "interrupted",
-        ),
         (format!("ulimit -f 64; {run} old.csv"), "cannot write old.csv"),
         (format!("{run} /dev/stdout >>old.csv"), "open already"),
         (format!("{run} ../$(basename $PWD)/new.save"), "a file of its own"),
+        (format!("{run} new.sqlite"), "would not be a .sqlite file; give it the ending .csv"),
         (format!("{run} /dev/full"), "No space left"),
         (format!("{run} /dev/stdout | head -n 1"), "closed the pipe"),
         ("$THRONG completions zsh >/dev/full".into(), "cannot write to standard output"),
@@ -449,6 +442,70 @@ fn a_signal_a_closed_pipe_or_a_full_disk_leaves_every_file_as_it_was() {
         assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 1, "{script}");
         assert_eq!(fs::read_to_string(folder.0.path().join("old.csv")).unwrap(), "old");
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_signal_ends_the_files_at_a_whole_step_and_a_kill_leaves_the_last_checkpoint() {
+    // Whoever runs the tests may ignore hangups.
+    let run = "env --default-signal=HUP $THRONG run open --agents 50 --steps 100000000 --save s.save --checkpoint 7 --trajectory t.csv";
+    for signal in ["INT", "TERM", "HUP", "KILL"] {
+        let folder = Folder::with(&[]);
+        let script =
+            format!("{run} & until [ -e s.save ]; do sleep 0.02; done; kill -{signal} $!; wait $!");
+        let output = Command::new("bash")
+            .args(["-c", &script])
+            .env("THRONG", env!("CARGO_BIN_EXE_throng"))
+            .current_dir(&folder.0)
+            .output()
+            .unwrap();
+        assert!(output.status.code().unwrap() > 128, "{signal}");
+        let saved = folder.json("run --resume s.save --steps 0 --trajectory saved.csv");
+        let read = |name| fs::read_to_string(folder.0.path().join(name));
+        let last_rows = read("saved.csv").unwrap().split_once('\n').unwrap().1.to_owned();
+        let frame: u64 = last_rows.split(',').nth(1).unwrap().parse().unwrap();
+        assert_eq!(
+            saved["hash"],
+            folder.json(&format!("run open --agents 50 --steps {frame}"))["hash"]
+        );
+        if signal == "KILL" {
+            assert!(frame > 0 && frame.is_multiple_of(7) && read("t.csv").is_err());
+        } else {
+            let rows = read("t.csv").unwrap();
+            assert!(
+                rows.ends_with(&last_rows) && rows.lines().count() as u64 == 50 * (frame + 1) + 1
+            );
+            assert!(
+                String::from_utf8(output.stderr)
+                    .unwrap()
+                    .contains(&format!("end at frame {frame}"))
+            );
+        }
+    }
+}
+
+#[test]
+fn a_run_in_three_parts_gives_the_ids_and_counts_of_one() {
+    let scene = "dt = 0.1\n[[exit]]\nbox = [[9, 0], [10, 5]]\n[[crowd]]\ncount = 60\narea = [[0, 0], [3, 5]]\nsource = { rate = 4 }\nexits = 'all'\n";
+    let folder = Folder::with(&[("s.toml", scene)]);
+    let whole = folder.json("run s.toml --steps 180 --overlap --trajectory whole.csv");
+    folder.json("run s.toml --steps 90 --overlap --save s.save");
+    folder.json("run --resume s.save --steps 40 --overlap --save s.save");
+    let rest = folder.json("run --resume s.save --steps 50 --overlap --trajectory rest.csv");
+    assert!(
+        whole["entered"] == 60 && whole["evacuation"]["left"].as_u64().unwrap() > 30,
+        "{whole}"
+    );
+    for key in ["agents", "entered", "arrived", "arrivals", "evacuation", "overlap", "hash"] {
+        assert_eq!(rest[key], whole[key], "{key}");
+    }
+    let [whole, rest] = ["whole.csv", "rest.csv"].map(|name| {
+        let text = fs::read_to_string(folder.0.path().join(name)).unwrap();
+        let is_late =
+            |row: &&str| row.split(',').nth(1).unwrap().parse().is_ok_and(|frame: u32| frame > 130);
+        text.lines().filter(is_late).collect::<Vec<_>>().join("\n")
+    });
+    assert!(whole.len() > 1000 && rest == whole);
 }
 
 #[test]

@@ -25,6 +25,7 @@ pub struct Simulation {
     pub(crate) identity: Arc<()>,
     /// False if the last save that was loaded had no usable resume part.
     pub(crate) was_loaded_exactly: bool,
+    pub(crate) note: std::sync::Arc<str>,
     simd: Simd,
     remote: Remote,
 }
@@ -55,6 +56,7 @@ impl Simulation {
             failure: None,
             identity: Arc::default(),
             was_loaded_exactly: true,
+            note: Default::default(),
             simd,
             remote,
         })

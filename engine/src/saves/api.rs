@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::journal::{Entry, Journal};
 use super::recording::Recording;
-use super::save::{decode, encode};
+use super::save::{Loaded, decode, encode};
 use crate::core::{read_binary, write_whole};
 use crate::state::State;
 use crate::{Divergence, Error, Result, Simulation, Snapshot};
@@ -14,7 +14,11 @@ impl Simulation {
     /// A copy of all that affects the future, but for commands that wait in a [`Remote`](crate::Remote).
     pub fn snapshot(&self) -> Result<Snapshot> {
         self.check_not_panicked()?;
-        Ok(Snapshot { state: Arc::new(self.state.clone()), origin: Arc::clone(&self.identity) })
+        Ok(Snapshot {
+            state: Arc::new(self.state.clone()),
+            origin: Arc::clone(&self.identity),
+            note: Arc::default(),
+        })
     }
 
     /// Goes back, or forward, to a snapshot. The same inputs then give the same steps as they did.
@@ -31,13 +35,14 @@ impl Simulation {
         let mut state = State::clone(&snapshot.state);
         state.adopt_host_state(&self.state)?;
         self.replace_state(state);
+        self.note = Arc::clone(&snapshot.note);
         Ok(())
     }
 
     /// Writes a snapshot to a file, whole or not at all. It holds the settings, the map, the trees, the scripts and the policies too.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         self.check_not_panicked()?;
-        write_whole(path.as_ref(), &encode(&self.state)?)
+        write_whole(path.as_ref(), &encode(&self.state, "")?)
     }
 
     /// Restores a save. Add the host's leaves, components and systems first; a new simulation needs nothing else.
@@ -47,10 +52,15 @@ impl Simulation {
 
     /// As [`Self::load`], from memory.
     pub fn load_bytes(&mut self, bytes: &[u8]) -> Result<()> {
-        let (state, is_exact) = decode(bytes, &self.state)?;
+        let Loaded { state, is_exact, note } = decode(bytes, &self.state)?;
         self.replace_state(state);
-        self.was_loaded_exactly = is_exact;
+        (self.was_loaded_exactly, self.note) = (is_exact, note.into());
         Ok(())
+    }
+
+    /// The [note](Snapshot::with_note) of the save or snapshot that was last loaded or restored; empty if there is none.
+    pub fn note(&self) -> &str {
+        &self.note
     }
 
     /// False if the last save that was loaded came from another release, so that its paths and jam state were made anew.

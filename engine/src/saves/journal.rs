@@ -64,8 +64,12 @@ impl RecordedState {
         step: impl FnOnce(&mut State, Vec<Command>) -> Result<()>,
     ) -> Result<()> {
         let Some(journal) = &mut self.journal else { return step(&mut self.state, commands) };
-        let save =
-            journal.calls.is_none().then(|| encode(&self.state)).transpose()?.map(ByteBuf::from);
+        let save = journal
+            .calls
+            .is_none()
+            .then(|| encode(&self.state, ""))
+            .transpose()?
+            .map(ByteBuf::from);
         let (calls, done) = (
             journal.calls.replace(Vec::new()).unwrap_or_default(),
             step(&mut self.state, commands.clone()),

@@ -15,6 +15,7 @@ pub struct Snapshot {
     pub(super) state: Arc<State>,
     /// The identity of its simulation.
     pub(super) origin: Arc<()>,
+    pub(super) note: Arc<str>,
 }
 
 impl Snapshot {
@@ -23,9 +24,16 @@ impl Snapshot {
         self.state.world.time.tick
     }
 
+    /// The same with a text of the host's own, such as a score or the name of a level. It is saved with the rest, and
+    /// [`Simulation::note`](crate::Simulation::note) gives it back. It has no effect on the run or its hash.
+    #[must_use]
+    pub fn with_note(self, note: &str) -> Self {
+        Self { note: note.into(), ..self }
+    }
+
     /// It in the format of a save, for [`Simulation::load_bytes`](crate::Simulation::load_bytes).
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        encode(&self.state)
+        encode(&self.state, &self.note)
     }
 
     /// Writes it to a file, whole or not at all. Another thread can do so while the simulation goes on.

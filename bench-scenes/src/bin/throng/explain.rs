@@ -18,13 +18,12 @@ pub struct Explainer {
 
 impl Explainer {
     /// `number` is the agent's id in the trajectory.
-    pub fn new(number: usize, simulation: &mut Simulation) -> Result<Self> {
-        let mut explainer = Self {
-            number,
-            agent: None,
-            numbering: AgentNumbers::new(simulation),
-            reported: Vec::new(),
-        };
+    pub fn new(
+        number: usize,
+        simulation: &mut Simulation,
+        numbering: AgentNumbers,
+    ) -> Result<Self> {
+        let mut explainer = Self { number, agent: None, numbering, reported: Vec::new() };
         explainer.look_for_agent(simulation)?;
         Ok(explainer)
     }

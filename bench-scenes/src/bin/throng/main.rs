@@ -18,6 +18,7 @@ mod saves;
 mod signals;
 mod summary;
 mod table;
+mod tally;
 mod watch;
 
 use std::io::{self, Write};

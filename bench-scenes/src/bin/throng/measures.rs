@@ -1,5 +1,6 @@
 //! Parts of the summary that only some runs have: how an evacuation went.
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use throng::{Event, Simulation};
 use throng_scenes::quality::peak_density;
@@ -9,6 +10,7 @@ const SQUARE: f32 = 2.0;
 const COUNT_EVERY: f32 = 1.0;
 
 /// Records when agents leave, in a scene that has exits.
+#[derive(Serialize, Deserialize)]
 pub struct Evacuation {
     /// For each exit, the times in seconds at which agents left by it.
     times: Vec<Vec<f64>>,
@@ -26,7 +28,7 @@ impl Evacuation {
         let seconds = (simulation.tick() as f64 * f64::from(simulation.dt()) * 1e3).round() / 1e3;
         for event in simulation.events() {
             if let Event::Exited { exit, .. } = event {
-                self.times[exit.index()].push(seconds);
+                self.times.get_mut(exit.index()).into_iter().for_each(|own| own.push(seconds));
             }
         }
         if (simulation.tick() - 1).is_multiple_of((COUNT_EVERY / simulation.dt()).round() as u64) {

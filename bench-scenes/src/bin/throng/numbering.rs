@@ -2,16 +2,19 @@
 
 use std::collections::HashMap;
 
+use serde::{Deserialize, Serialize};
 use throng::{AgentId, Event, Simulation};
 
 /// Numbers the agents from 0: first the agents at the start, and then each agent that a source or
 /// script spawns.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct AgentNumbers {
     /// Each agent's number, by its index. Beyond the end of the list, an agent's number is its
     /// index.
     by_index: Vec<usize>,
     /// The numbers of the agents that left in the last step. A script may have given their indices
     /// to other agents since.
+    #[serde(skip)]
     gone: HashMap<AgentId, usize>,
     count: usize,
 }
@@ -20,7 +23,7 @@ impl AgentNumbers {
     pub fn new(simulation: &Simulation) -> Self {
         let mut ids = Vec::new();
         simulation.read_ids(&mut ids);
-        // After a resume the indices have gaps, where agents have left.
+        // In a host's save the indices have gaps, where agents have left.
         let count = ids.iter().map(|agent| agent.index() + 1).max().unwrap_or(0);
         Self { by_index: Vec::new(), gone: HashMap::new(), count }
     }

@@ -34,6 +34,22 @@ pub fn canonical_path(file: &Path) -> PathBuf {
     whole.canonicalize().ok().or_else(by_folder).unwrap_or(whole)
 }
 
+/// Endings that promise a certain format.
+const FORMATS: &str = "arrow bmp bz2 csv db feather geojson gif gz h5 hdf5 html jpeg jpg json jsonl mat mov mp4 ndjson npy npz ods parquet pdf pkl png \
+                       sqlite sqlite3 svg tif tiff toml tsv webm webp xls xlsx xml xz yaml yml zip zst";
+
+/// Refuses a `file` whose name promises another format than its own, which has these `endings`.
+pub fn check_ending(file: &Path, endings: &[&str]) -> Result<()> {
+    let ending = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    ensure!(
+        endings.contains(&&*ending) || !FORMATS.split(' ').any(|known| known == ending),
+        "{} would not be a .{ending} file; give it the ending .{}",
+        file.display(),
+        endings[0]
+    );
+    Ok(())
+}
+
 /// An output file. It is written to a temporary file beside its target, and renamed only in
 /// [`Output::commit_all`]. If it is dropped before that, it leaves nothing behind.
 pub struct Output {

@@ -39,13 +39,13 @@ pub struct Trajectory {
 }
 
 impl Trajectory {
-    pub fn create(path: &Path, simulation: &Simulation) -> Result<Self> {
+    pub fn create(path: &Path, simulation: &Simulation, numbering: AgentNumbers) -> Result<Self> {
         let (mut file, heights) =
             (Output::create(path)?, simulation.map().and_then(Map::heights).map(|_| Vec::new()));
         writeln!(file, "id,frame,x,y{}", if heights.is_some() { ",z" } else { "" })?;
         Ok(Self {
             file,
-            numbering: AgentNumbers::new(simulation),
+            numbering,
             ids: Vec::new(),
             positions: Vec::new(),
             heights,

@@ -1,6 +1,7 @@
 //! `throng run`: steps a scene and records it.
 
 use std::io::Write;
+use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -11,13 +12,16 @@ use throng_scenes::{Opened, Size, detail_in_the_middle};
 use crate::console::Console;
 use crate::explain::Explainer;
 use crate::heat_map::HeatMap;
-use crate::output::{Output, canonical_path};
+use crate::numbering::AgentNumbers;
+use crate::output::{Output, canonical_path, check_ending};
 use crate::overlay::Overlay;
 use crate::picture::View;
 use crate::recorders::{Animation, Image, Learnt, Messages, Recorder, Trace, Trajectory};
-use crate::saves::{Record, Save};
+use crate::saves::{Record, write_save};
+use crate::signals;
 use crate::summary::Summary;
 use crate::table::write_table;
+use crate::tally::Tally;
 use crate::watch::Watcher;
 
 /// The steps to take if the scene file suggests no number.
@@ -101,6 +105,9 @@ pub struct Arguments {
     /// Save all state at the end
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
+    /// Write that save every so many steps too
+    #[arg(long, value_name = "STEPS", requires = "save")]
+    checkpoint: Option<NonZeroU64>,
     /// Go on from a save, which replaces all that the scene sets up; --steps counts further steps
     #[arg(long, value_name = "FILE")]
     resume: Option<PathBuf>,
@@ -128,12 +135,18 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
         simulation.set_detail(Some(detail)).context("--detail")?;
     }
     let steps = arguments.steps.unwrap_or(own_steps);
-    let mut recorders = recorders(arguments, &mut simulation, steps)?;
-    let mut summary = Summary::new(&simulation, arguments.overlap);
+    let tally =
+        Tally::of(&simulation, arguments.overlap).context("the save's counts are damaged")?;
+    signals::defer();
+    let mut recorders = recorders(arguments, &mut simulation, &tally.numbering, steps)?;
+    let save = arguments.save.as_deref().map(Output::create).transpose()?;
+    let mut summary = Summary::new(tally);
 
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} steps, {eta} left")?;
-    let mut explainer =
-        arguments.explain.map(|number| Explainer::new(number, &mut simulation)).transpose()?;
+    let mut explainer = arguments
+        .explain
+        .map(|number| Explainer::new(number, &mut simulation, summary.tally.numbering.clone()))
+        .transpose()?;
     let mut console = Console::default();
     let mut watcher = arguments.watch.then(Watcher::new);
     let prints_to_stderr = explainer.is_some() || watcher.is_some();
@@ -143,19 +156,27 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
         ProgressBar::new(steps).with_style(style)
     };
     recorders.iter_mut().try_for_each(|recorder| recorder.frame(&simulation))?;
-    for _ in 0..steps {
+    for step in (1..=steps).take_while(|_| !signals::asks_to_stop()) {
         watcher.iter_mut().try_for_each(|watcher| watcher.before_step(&mut simulation))?;
         simulation.step()?;
         summary.add_step(&simulation);
         console.after_step(&simulation, &progress)?;
         recorders.iter_mut().try_for_each(|recorder| recorder.frame(&simulation))?;
         explainer.iter_mut().try_for_each(|explainer| explainer.after_step(&mut simulation))?;
+        if let Some((every, path)) = arguments.checkpoint.zip(arguments.save.as_deref())
+            && step % every == 0
+            && step < steps
+        {
+            Output::commit_all([write_save(Output::create(path)?, &simulation, &summary.tally)?])?;
+        }
         progress.inc(1);
     }
     progress.finish_and_clear();
     explainer.iter().try_for_each(Explainer::finish)?;
+    let save = save.map(|file| write_save(file, &simulation, &summary.tally));
     let files = recorders.into_iter().map(|recorder| recorder.finish(&mut simulation));
-    Output::commit_all(files.collect::<Result<Vec<_>>>()?)?;
+    Output::commit_all(files.chain(save).collect::<Result<Vec<_>>>()?)?;
+    signals::end_if_interrupted(&format!("; the run's files end at frame {}", simulation.tick()));
 
     let name =
         arguments.scene.as_ref().or(arguments.resume.as_ref()).map(|name| name.to_string_lossy());
@@ -163,34 +184,32 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     Ok(if arguments.json { writeln!(out, "{summary}") } else { write_table(&summary, out) }?)
 }
 
-fn check_outputs_differ<'a>(
-    arguments: &Arguments,
-    inputs: impl Iterator<Item = &'a Path>,
-) -> Result<()> {
+fn check_outputs<'a>(arguments: &Arguments, inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
     let mut taken: Vec<PathBuf> =
         inputs.map(canonical_path).chain(arguments.resume.as_deref().map(canonical_path)).collect();
-    for file in [
-        &arguments.trajectory,
-        &arguments.image,
-        &arguments.gif,
-        &arguments.heat_map,
-        &arguments.messages,
-        &arguments.learnt,
-        &arguments.trace,
-        &arguments.record,
-        // `--save` may replace the save that the run resumes from.
-        &arguments.save.clone().filter(|save| {
-            arguments.resume.as_deref().map(canonical_path) != Some(canonical_path(save))
-        }),
-    ]
-    .into_iter()
-    .flatten()
-    {
+    // `--save` may replace the save that the run resumes from.
+    let is_resumed = |save: &PathBuf| {
+        arguments.resume.as_deref().map(canonical_path) == Some(canonical_path(save))
+    };
+    for (option, file, endings) in [
+        ("--trajectory", &arguments.trajectory, &["csv"][..]),
+        ("--image", &arguments.image, &["png"]),
+        ("--gif", &arguments.gif, &["gif"]),
+        ("--heat-map", &arguments.heat_map, &["png"]),
+        ("--messages", &arguments.messages, &["jsonl", "ndjson", "json"]),
+        ("--learnt", &arguments.learnt, &["xml"]),
+        ("--trace", &arguments.trace, &["json"]),
+        ("--record", &arguments.record, &["recording"]),
+        ("--save", &arguments.save.clone().filter(|save| !is_resumed(save)), &["save"]),
+    ] {
+        let Some(file) = file else { continue };
+
         ensure!(
             !taken.contains(&canonical_path(file)),
             "{} is already an input or output of this run; give each output a file of its own",
             file.display()
         );
+        check_ending(file, endings).context(option)?;
         taken.push(canonical_path(file));
     }
     Ok(())
@@ -208,12 +227,12 @@ fn start(arguments: &Arguments) -> Result<(Simulation, u64)> {
             agents.is_none() && density.is_none() && seed.is_none(),
             "a save has its own agents and seed; leave out --agents, --density and --seed"
         );
-        check_outputs_differ(arguments, std::iter::empty())?;
+        check_outputs(arguments, std::iter::empty())?;
         return Ok((Simulation::new(on_this_machine(Settings::default()))?, DEFAULT_STEPS));
     };
     let opened = Opened::named(file, Size { agents: *agents, density: *density })?;
     opened.scene().into_iter().flat_map(Scene::warnings).for_each(crate::warn);
-    check_outputs_differ(arguments, opened.scene().into_iter().flat_map(Scene::files))?;
+    check_outputs(arguments, opened.scene().into_iter().flat_map(Scene::files))?;
     let adjust = |settings: Settings| {
         on_this_machine(if arguments.no_sleeping { settings.sleeping(false) } else { settings })
     };
@@ -224,6 +243,7 @@ fn start(arguments: &Arguments) -> Result<(Simulation, u64)> {
 fn recorders(
     arguments: &Arguments,
     simulation: &mut Simulation,
+    numbering: &AgentNumbers,
     steps: u64,
 ) -> Result<Vec<Box<dyn Recorder>>> {
     let mut recorders: Vec<Box<dyn Recorder>> = Vec::new();
@@ -239,7 +259,7 @@ fn recorders(
         recorders.push(Box::new(Messages::create(path, simulation)?));
     }
     if let Some(path) = &arguments.trajectory {
-        recorders.push(Box::new(Trajectory::create(path, simulation)?));
+        recorders.push(Box::new(Trajectory::create(path, simulation, numbering.clone())?));
     }
     let mut view = arguments.view;
     if let Some(floor) = arguments.floor {
@@ -265,9 +285,7 @@ fn recorders(
     if let Some(path) = &arguments.heat_map {
         recorders.push(Box::new(HeatMap::create(path, simulation, view)?));
     }
-    if let Some(path) = &arguments.save {
-        recorders.push(Box::new(Save::create(path)?));
-    }
+
     if let Some(path) = &arguments.record {
         recorders.push(Box::new(Record::create(path, simulation)?));
     }

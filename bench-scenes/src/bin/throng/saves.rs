@@ -8,21 +8,12 @@ use throng::{Divergence, Recording, Settings, Simd, Simulation};
 
 use crate::output::Output;
 use crate::recorders::Recorder;
+use crate::tally::Tally;
 
-/// Writes a save of all state at the end.
-pub struct Save(Output);
-
-impl Save {
-    pub fn create(path: &Path) -> Result<Self> {
-        Output::create(path).map(Self)
-    }
-}
-
-impl Recorder for Save {
-    fn finish(mut self: Box<Self>, simulation: &mut Simulation) -> Result<Output> {
-        self.0.write_all(&simulation.snapshot()?.to_bytes()?)?;
-        Ok(self.0)
-    }
+/// Writes a save of all state, and of the run's `tally`, to `file`.
+pub fn write_save(mut file: Output, simulation: &Simulation, tally: &Tally) -> Result<Output> {
+    file.write_all(&simulation.snapshot()?.with_note(&tally.to_note()?).to_bytes()?)?;
+    Ok(file)
 }
 
 /// Writes a recording of the whole run, to replay.

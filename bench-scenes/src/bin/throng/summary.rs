@@ -4,11 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
-use throng::{Error, Event, Reading, Simulation, Status};
+use throng::{Reading, Simulation, Status};
 
-use crate::measures::Evacuation;
-use crate::numbering::AgentNumbers;
-use throng_scenes::quality::overlap_now;
+use crate::tally::Tally;
 
 /// The order of the stages in the table. The order in which they first ran would not do, since a
 /// stage may first have work late in a run.
@@ -32,57 +30,18 @@ const STAGE_ORDER: [&str; 17] = [
     "scripts",
 ];
 
-/// Gathers the reports and events of a run.
+/// Gathers the reports and events of a run. Its times are of this process's steps alone.
 pub struct Summary {
-    agents: usize,
+    pub tally: Tally,
     step_ms: Vec<f64>,
     stages: Vec<(String, Duration)>,
-    numbering: AgentNumbers,
-    /// For each agent's number, whether the agent has arrived anywhere yet.
-    has_arrived: Vec<bool>,
-    arrivals: u64,
-    despawned: u64,
-    displaced: u64,
-    uses: u64,
-    /// The times that an agent gave up, by cause.
-    over_budget: BTreeMap<String, usize>,
-    /// The times that a policy failed for an agent, by cause.
-    policy_errors: BTreeMap<String, usize>,
-    /// How often an edit of the scene was refused for each cause.
-    refusals: BTreeMap<String, usize>,
-    /// The first error on each line of a script, and the calls that failed there.
-    script_errors: Vec<(Error, usize)>,
-    /// Unsent and undelivered messages, by type.
-    dropped: BTreeMap<String, [u64; 2]>,
-    /// The worst overlap so far and its frame, if `--overlap` is given.
-    overlap: Option<(f64, u64)>,
-    evacuation: Option<Evacuation>,
-    /// The sum over all steps of the living agents.
+    /// The sum over those steps of the living agents.
     agent_steps: u64,
 }
 
 impl Summary {
-    pub fn new(simulation: &Simulation, checks_overlap: bool) -> Self {
-        let agents = simulation.agent_count();
-        Self {
-            agents,
-            step_ms: Vec::new(),
-            stages: Vec::new(),
-            has_arrived: vec![false; agents],
-            arrivals: 0,
-            despawned: 0,
-            displaced: 0,
-            uses: 0,
-            over_budget: BTreeMap::new(),
-            policy_errors: BTreeMap::new(),
-            refusals: BTreeMap::new(),
-            script_errors: Vec::new(),
-            dropped: BTreeMap::new(),
-            numbering: AgentNumbers::new(simulation),
-            overlap: checks_overlap.then(|| (overlap_now(simulation), 0)),
-            evacuation: Evacuation::new(simulation),
-            agent_steps: 0,
-        }
+    pub fn new(tally: Tally) -> Self {
+        Self { tally, step_ms: Vec::new(), stages: Vec::new(), agent_steps: 0 }
     }
 
     pub fn add_step(&mut self, simulation: &Simulation) {
@@ -93,52 +52,12 @@ impl Summary {
                 None => self.stages.push((name.to_owned(), time)),
             }
         }
-        self.numbering.after_step(simulation);
-        self.has_arrived.resize(self.numbering.count(), false);
         self.agent_steps += simulation.agent_count() as u64;
-        self.evacuation.iter_mut().for_each(|evacuation| evacuation.add_step(simulation));
-        if let Some(worst) = &mut self.overlap {
-            let now = overlap_now(simulation);
-            *worst = if now > worst.0 { (now, simulation.tick()) } else { *worst };
-        }
-        for event in simulation.events() {
-            match event {
-                Event::Arrived { agent, .. } => {
-                    self.has_arrived[self.numbering.number(*agent)] = true;
-                    self.arrivals += 1;
-                }
-                Event::Despawned { .. } => self.despawned += 1,
-                Event::OverBudget { agents, error, .. } => {
-                    *self.over_budget.entry(error.to_string()).or_default() += agents
-                }
-                Event::PolicyFailed { agents, error, .. } => {
-                    *self.policy_errors.entry(error.to_string()).or_default() += agents
-                }
-                Event::ScriptFailed { times, error, .. } => {
-                    let mut known = self.script_errors.iter_mut();
-                    match known.find(|(first, _)| {
-                        (first.file(), first.line()) == (error.file(), error.line())
-                    }) {
-                        Some((_, total)) => *total += times,
-                        None => self.script_errors.push((error.clone(), *times)),
-                    }
-                }
-                Event::Rejected { error, .. } => {
-                    *self.refusals.entry(error.to_string()).or_default() += 1
-                }
-                Event::Displaced { .. } => self.displaced += 1,
-                Event::Used { .. } => self.uses += 1,
-                Event::Overflow { message_type, unsent, undelivered, .. } => {
-                    let totals = self.dropped.entry(message_type.clone()).or_default();
-                    *totals = [totals[0] + unsent, totals[1] + undelivered];
-                }
-                _ => {}
-            }
-        }
+        self.tally.add_step(simulation);
     }
 
     pub fn into_json(mut self, scene: &str, simulation: &Simulation) -> Value {
-        let steps = self.step_ms.len();
+        let (steps, tally) = (self.step_ms.len(), self.tally);
         self.step_ms.sort_by(f64::total_cmp);
         // The nearest rank: the least time that this many in a hundred steps did not exceed.
         let percentile = |percent: usize| {
@@ -163,24 +82,24 @@ impl Summary {
         let overflow = |(name, [unsent, undelivered]): (&String, &[u64; 2])| json!({ "message_type": name, "unsent": unsent, "undelivered": undelivered });
         let mut summary = json!({
             "scene": scene,
-            "agents": self.agents,
-            "entered": self.numbering.count() - self.agents,
+            "agents": tally.agents,
+            "entered": tally.entered,
             "mean_agents": mean(self.agent_steps as f64),
             "steps": steps,
             "threads": simulation.threads(),
             "simd": simulation.simd().to_string(),
             "hash": format!("{:016x}", simulation.state_hash()),
-            "arrived": self.has_arrived.iter().filter(|&&arrived| arrived).count(),
-            "arrivals": self.arrivals,
-            "despawned": self.despawned,
-            "displaced": self.displaced,
-            "uses": self.uses,
-            "over_budget": causes(&self.over_budget),
-            "policy_errors": causes(&self.policy_errors),
-            "refusals": causes(&self.refusals),
-            "script_errors": self.script_errors.iter().map(|(error, times)| json!({ "cause": error.to_string(), "times": times })).collect::<Vec<_>>(),
+            "arrived": tally.has_arrived.iter().filter(|&&arrived| arrived).count(),
+            "arrivals": tally.arrivals,
+            "despawned": tally.despawned,
+            "displaced": tally.displaced,
+            "uses": tally.uses,
+            "over_budget": causes(&tally.over_budget),
+            "policy_errors": causes(&tally.policy_errors),
+            "refusals": causes(&tally.refusals),
+            "script_errors": tally.script_errors.iter().map(|own| json!({ "cause": own.cause, "times": own.times })).collect::<Vec<_>>(),
             "crowds": crowds.map(|(index, agents)| json!({ "index": index, "agents": agents })).collect::<Vec<_>>(),
-            "overflow": self.dropped.iter().map(overflow).collect::<Vec<_>>(),
+            "overflow": tally.dropped.iter().map(overflow).collect::<Vec<_>>(),
             "unreachable": count(Status::Unreachable),
             "partial": count(Status::Partial),
             "blocked": count(Status::Blocked),
@@ -194,10 +113,10 @@ impl Summary {
             "stages": stages.collect::<Map<_, _>>(),
             "peak_bytes": peak_bytes(),
         });
-        if let Some((worst, frame)) = self.overlap {
+        if let Some((worst, frame)) = tally.overlap {
             summary["overlap"] = json!({ "worst": worst, "frame": frame });
         }
-        if let Some(evacuation) = self.evacuation {
+        if let Some(evacuation) = tally.evacuation {
             summary["evacuation"] = evacuation.into_json(simulation);
         }
         if simulation.readings().next().is_some() {

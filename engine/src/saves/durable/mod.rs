@@ -43,6 +43,9 @@ pub use zones::*;
 pub struct Save {
     pub world: World,
     pub resume: Option<ResumePart>,
+    /// The host's own text.
+    #[serde(default)]
+    pub note: String,
 }
 
 /// What only the release that wrote it needs to understand.
