@@ -89,6 +89,22 @@ fn a_guard_returns_to_his_own_floor_also_after_a_save() {
 }
 
 #[test]
+fn seeking_ends_right_above_a_point_on_the_floor_below() {
+    for (height, expected) in [(0.0, 0.0), (4.0, 1.0)] {
+        let nodes = format!(
+            "<ForceSuccess><Seek point='12;5;{height}' _onSuccess='got := 1' _onFailure='got := 0'/></ForceSuccess><Script code='has_ended := 1'/>"
+        );
+        let (mut simulation, crowd) = start(&storeys(), thinking(&nodes));
+        let seeker = simulation.spawn(crowd, Agent::at(Place::xyz([6.0, 5.0, 4.0]))).unwrap();
+        run(&mut simulation, 100);
+        assert_eq!(
+            ["has_ended", "got"].map(|key| simulation.number(seeker, key).unwrap()),
+            [1.0, expected]
+        );
+    }
+}
+
+#[test]
 fn a_floor_stops_a_message_that_has_a_height() {
     for (centre, expected) in
         [(Place::xyz([5.0, 5.0, 0.0]), [true, false]), (Place::from([5.0, 5.0]), [true; 2])]

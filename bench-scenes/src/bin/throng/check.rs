@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
-use throng::{Behaviour, Map, Scenario, Scene, Script};
+use anyhow::{Context, Result, bail, ensure};
+use throng::{Bake, BakedLevel, Behaviour, Level, Map, Scenario, Scene, Script};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -35,17 +35,15 @@ fn describe(file: &Path) -> Result<String> {
             scene.warnings().for_each(crate::warn);
             format!("a scene of {} agents", scene.start(scene.settings().threads(1))?.agent_count())
         }
-        "map" | "png" | "wkt" | "mesh" | "obj" | "glb" | "gltf" | "navmesh" => {
-            let map = Map::load(file)?;
-            let [[left, bottom], [right, top]] = map.bounds();
-            match map.grid_size() {
-                Some([columns, rows]) => format!("a map of {columns} by {rows} cells"),
-                None => format!(
-                    "a mesh of {:.3} by {:.3} m, from ({left}, {bottom})",
-                    right - left,
-                    top - bottom
-                ),
-            }
+        "map" | "png" | "wkt" | "mesh" | "navmesh" => describe_map(&Map::load(file)?),
+        "obj" | "glb" | "gltf" => {
+            let (level, name) = (Level::load(file, 1.0)?, || file.display().to_string());
+            let baked = BakedLevel::bake(&level, &Bake::default()).with_context(name)?;
+            baked
+                .warning(&level)
+                .into_iter()
+                .for_each(|own| crate::warn(format_args!("{}: {own}", name())));
+            describe_map(&Map::from_baked(&baked).with_context(name)?)
         }
         "scen" => format!("a scenario of {} rows", Scenario::load(file, None)?.rows().len()),
         "xml" => describe_trees(&Behaviour::load(file)?),
@@ -58,6 +56,18 @@ fn describe(file: &Path) -> Result<String> {
             file.display()
         ),
     })
+}
+
+fn describe_map(map: &Map) -> String {
+    let [[left, bottom], [right, top]] = map.bounds();
+    match map.grid_size() {
+        Some([columns, rows]) => format!("a map of {columns} by {rows} cells"),
+        None => format!(
+            "a mesh of {:.3} by {:.3} m, from ({left}, {bottom})",
+            right - left,
+            top - bottom
+        ),
+    }
 }
 
 fn describe_script(script: &Script) -> String {

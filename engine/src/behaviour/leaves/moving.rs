@@ -228,8 +228,17 @@ impl LeafContext<'_> {
     }
 
     fn approach(&self, lane: usize, point: Vec3, reach: f32) -> SteeringStep {
-        let is_near = self.distance_to(point, lane) <= reach;
-        if is_near { SteeringStep::Done(true) } else { SteeringStep::Toward(point) }
+        let (place, is_near) =
+            (self.columns.view().place(lane), self.distance_to(point, lane) <= reach);
+        // Without a path it gets no nearer to a point on another floor.
+        let is_over_or_under = !point.z.is_nan()
+            && place.truncate().distance(point.truncate()) < self.columns.bodies[lane].radius
+            && self.env.terrain.is_some_and(|terrain| !terrain.is_same_floor(place.z, point.z));
+        if is_near || is_over_or_under {
+            SteeringStep::Done(is_near)
+        } else {
+            SteeringStep::Toward(point)
+        }
     }
 }
 
