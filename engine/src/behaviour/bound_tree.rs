@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bumpalo::Bump;
 use throng_systems::crowd::{Columns, CrowdConfig};
 use throng_systems::decide::{
-    AlignedColumn, BLOCK, Clock, Column, ExceededLimit, Experience, Fact, LeafCall, QTable,
+    AlignedColumn, Ask, BLOCK, Clock, Column, ExceededLimit, Experience, Fact, LeafCall, QTable,
     StatusMasks, TraceReason, TreeHost, TreeStateBlock, TreeStates,
 };
 use throng_systems::math::{InstructionSet, set_bits};
@@ -255,7 +255,8 @@ impl BoundTree {
             ExceededLimit::Steps => {
                 "a plan has more than `max_steps`; raise that, or look for an endless recursion"
             }
-            ExceededLimit::Facts => {
+            ExceededLimit::Text => "a script of this tree has joined texts of more than 4,096 bytes in all, and kept only the first",
+ExceededLimit::Facts => {
                 "the working memory is full, of facts or of the four firings that it notes for each; retract more, or give the tree a RuleSystem with a larger `memory`"
             }
         })
@@ -430,8 +431,8 @@ impl TreeHost for BlockHost<'_, '_> {
         self.env.instruction_set()
     }
 
-    fn random(&mut self, lane: usize) -> f32 {
-        self.env.random(self.rows.columns.ids[lane], &mut self.draws[lane]).unit()
+    fn answer(&mut self, lane: usize, ask: Ask) -> [f32; 2] {
+        self.env.answer(ask, self.rows.columns.ids[lane], &mut self.draws[lane], self.rows.outbox)
     }
 
     fn report_limit(&mut self, node: usize, agents: u64, limit: ExceededLimit) {

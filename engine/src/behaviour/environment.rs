@@ -3,10 +3,12 @@
 use std::any::Any;
 
 use throng_systems::crowd::purpose;
+use throng_systems::decide::{Ask, ExceededLimit};
 use throng_systems::math::{InstructionSet, Random};
 use throng_systems::nav::Terrain;
 use throng_systems::sense::InfluenceMap;
 
+use super::request::Request;
 use crate::core::Texts;
 use crate::following::Following;
 use crate::groups::Units;
@@ -47,6 +49,31 @@ impl Environment<'_> {
     #[inline]
     pub(super) fn instruction_set(&self) -> InstructionSet {
         self.neighbours.map_or_else(InstructionSet::baseline, |neighbours| neighbours.set)
+    }
+
+    /// What a script asks for an `agent`. A join that is too long is reported to the `outbox`.
+    #[inline]
+    pub(super) fn answer(
+        &self,
+        ask: Ask,
+        agent: AgentId,
+        draws: &mut u32,
+        outbox: &mut Vec<Request>,
+    ) -> [f32; 2] {
+        match ask {
+            Ask::Random => [self.random(agent, draws).unit(), 0.0],
+            Ask::Text(operation, operands) => {
+                self.texts.operate(operation, operands).unwrap_or_else(|| {
+                    outbox.push(Request::LimitExceeded {
+                        agent,
+                        agents: 1,
+                        node: 0,
+                        limit: ExceededLimit::Text,
+                    });
+                    operands[0]
+                })
+            }
+        }
     }
 
     /// A new random stream for an agent. `draws` counts the agent's streams in this tick.

@@ -4,6 +4,8 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use throng_systems::decide::TextOperation;
+
 use super::limits::NUMBER;
 use super::value::{
     PackedValue, pack_agent, pack_number, pack_point, pack_text, unpack_agent, unpack_point,
@@ -12,6 +14,9 @@ use crate::{Error, Place, Result, Value, ValueKind};
 
 /// Fewer texts than this are not worth a sweep.
 const MIN_TEXTS_TO_SWEEP: usize = 4096;
+
+/// The most bytes that a script can join, so that a loop cannot double a text until memory runs out.
+const MAX_JOINED_BYTES: usize = 4096;
 
 type Table = FxHashMap<[u32; 3], String>;
 
@@ -56,6 +61,29 @@ impl Texts {
             self.table.write().unwrap_or_else(PoisonError::into_inner).insert(key, text.to_owned());
         }
         packed
+    }
+
+    /// Works on two packed texts; `None` if the result is too long.
+    pub(crate) fn operate(
+        &self,
+        operation: TextOperation,
+        operands: [[f32; 2]; 2],
+    ) -> Option<[f32; 2]> {
+        let table = self.read();
+        let [a, b] = operands.map(|[low, high]| {
+            table.get(&[low, high, 0.0].map(f32::to_bits)).map_or("", String::as_str)
+        });
+        let text = match operation {
+            TextOperation::Compare => return Some([f32::from(a.cmp(b) as i8), 0.0]),
+            TextOperation::Join => {
+                (a.len() + b.len() <= MAX_JOINED_BYTES).then(|| [a, b].concat())?
+            }
+            // Adding 0 turns -0 into 0.
+            TextOperation::Spell => (operands[0][0] + 0.0).to_string(),
+        };
+        drop(table);
+        let [low, high, _] = self.intern(&text);
+        Some([low, high])
     }
 
     /// Packs `value`, after checking that it is in range and of the `kind` that `name` holds.

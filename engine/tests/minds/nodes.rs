@@ -80,7 +80,7 @@ fn every_node_passes_one_halt_to_its_running_child_which_later_starts_afresh() {
 
 #[test]
 fn scripts_work_out_numbers_points_and_texts() {
-    let cases: [(&str, Value); 25] = [
+    let cases: [(&str, Value); 30] = [
         ("1 + 2 * 3 - 8 / 4", 5.0.into()),
         ("-(1 + 2) * -a", 6.0.into()),
         ("10 - 3 - 2", 5.0.into()),
@@ -97,6 +97,11 @@ fn scripts_work_out_numbers_points_and_texts() {
         ("0x80000000 & 1", 0.0.into()),
         ("(0x80000000 | 0x40000000) == 0xC0000000", true.into()),
         ("b := a += 1", 3.0.into()),
+        ("mood + '/' + '' + mood", "calm/calm".into()),
+        ("mood + 'er' == 'calmer'", true.into()),
+        ("'gate ' .. a + 1 .. '-' .. 0.5 .. mood", "gate 3-0.5calm".into()),
+        ("'' < 'a' < 'ab' < mood <= 'calm'", true.into()),
+        ("mood > 'calmer' || mood >= 'd'", false.into()),
         ("clamp(7, 0, a) + min(1, a) + max(abs(-4), floor(3.9)) + sqrt(9)", 10.0.into()),
         ("-7 % 3 + sin(0) + cos(0)", 3.0.into()),
         ("1 / 0", 1e30.into()),
@@ -162,6 +167,21 @@ fn a_count_from_a_key_is_read_between_cycles() {
         }
         assert_eq!(simulation.number(id, "runs"), Ok(runs), "{open_tag}: {first}, {later}");
     }
+}
+
+#[test]
+fn a_text_that_keeps_doubling_is_reported_and_stops_growing() {
+    let mut simulation = open();
+    let crowd = alert("<Script code='word += word'/>").value("word", "ab");
+    let id = add(&mut simulation, crowd, [0.0; 2]);
+    let is_reported = |events: Vec<Event>| {
+        events.iter().any(|event| matches!(event, Event::OverBudget { error, .. } if error.to_string().contains("4,096 bytes")))
+    };
+    assert!(
+        !is_reported(events_of(&mut simulation, 11)) && is_reported(events_of(&mut simulation, 1))
+    );
+    simulation.load_bytes(&simulation.snapshot().unwrap().to_bytes().unwrap()).unwrap();
+    assert_eq!(simulation.value(id, "word"), Ok(Some("ab".repeat(2048).into())));
 }
 
 #[test]

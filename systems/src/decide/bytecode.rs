@@ -65,12 +65,35 @@ pub enum Binary {
     BitXor,
 }
 
+/// An operation on two texts, each of which is packed into two numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TextOperation {
+    /// The one followed by the other.
+    Join,
+    /// The number -1, 0 or 1, as the first sorts before, with or after the second.
+    Compare,
+    /// The text that spells a number, which is given in place of the first.
+    Spell,
+}
+
+/// What bytecode asks of its host, for one agent.
+#[derive(Clone, Copy, Debug)]
+pub enum Ask {
+    /// A new random number from 0 up to 1.
+    Random,
+    /// The result of an operation.
+    Text(TextOperation, [[f32; 2]; 2]),
+}
+
 #[derive(Clone, Copy, Debug)]
 enum Instruction {
     Unary(Unary, Operand),
     Binary(Binary, Operand, Operand),
     Select([Operand; 3]),
     Random,
+    /// Writes its own register and the next, whose instruction is `SecondHalf`.
+    Text(TextOperation, [Operand; 4]),
+    SecondHalf,
     /// Writes to a column of the blackboard.
     Store(u32, Operand),
 }
@@ -113,6 +136,16 @@ impl Bytecode {
         self.push(Instruction::Random)
     }
 
+    /// Appends an operation on two texts. A result that is a number is in the first of the two operands.
+    pub fn text(
+        &mut self,
+        operation: TextOperation,
+        [a, b]: [Operand; 2],
+        [c, d]: [Operand; 2],
+    ) -> [Operand; 2] {
+        [self.push(Instruction::Text(operation, [a, b, c, d])), self.push(Instruction::SecondHalf)]
+    }
+
     /// Appends a store to a column of the blackboard.
     pub fn store(&mut self, column: usize, value: Operand) {
         self.push(Instruction::Store(column as u32, value));
@@ -131,10 +164,11 @@ impl Bytecode {
     /// The columns of the blackboard that it reads.
     pub fn reads(&self) -> impl Iterator<Item = usize> {
         let operands = self.instructions.iter().flat_map(|instruction| match *instruction {
-            Instruction::Unary(_, a) | Instruction::Store(_, a) => [Some(a), None, None],
-            Instruction::Binary(_, a, b) => [Some(a), Some(b), None],
-            Instruction::Select(operands) => operands.map(Some),
-            Instruction::Random => [None; 3],
+            Instruction::Unary(_, a) | Instruction::Store(_, a) => [Some(a), None, None, None],
+            Instruction::Binary(_, a, b) => [Some(a), Some(b), None, None],
+            Instruction::Select([a, b, c]) => [Some(a), Some(b), Some(c), None],
+            Instruction::Text(_, operands) => operands.map(Some),
+            Instruction::Random | Instruction::SecondHalf => [None; 4],
         });
         operands.chain([self.result]).filter_map(|operand| {
             if let Operand::Blackboard(column) = operand? { Some(column as usize) } else { None }
@@ -171,15 +205,15 @@ impl Bytecode {
         }
     }
 
-    /// Runs the bytecode for `agents` and returns its value, which is unspecified in other lanes. `draw`
-    /// gives a lane's next random number.
+    /// Runs the bytecode for `agents` and returns its value, which is unspecified in other lanes. `ask`
+    /// answers for one lane.
     #[inline]
     pub fn run<'a>(
         &'a self,
         (set, agents): (InstructionSet, u64),
         blackboard: &'a mut [Column],
         registers: &'a mut [Column],
-        mut draw: impl FnMut(usize) -> f32,
+        mut ask: impl FnMut(usize, Ask) -> [f32; 2],
     ) -> &'a Column {
         if !self.instructions.is_empty() {
             self.run_prefix(
@@ -187,7 +221,7 @@ impl Bytecode {
                 (set, agents),
                 blackboard,
                 registers,
-                &mut draw,
+                &mut ask,
             );
         }
         self.result.map_or(&[0.0; BLOCK], |result| self.read(result, blackboard, registers))
@@ -200,7 +234,7 @@ impl Bytecode {
         (set, agents): (InstructionSet, u64),
         blackboard: &mut [Column],
         registers: &mut [Column],
-        mut draw: impl FnMut(usize) -> f32,
+        mut ask: impl FnMut(usize, Ask) -> [f32; 2],
     ) -> u64 {
         // Most conditions end in a comparison, which needs no column for its result.
         if let [before @ .., Instruction::Binary(last @ (Binary::Less | Binary::LessOrEqual), a, b)] =
@@ -208,13 +242,13 @@ impl Bytecode {
             && self.result == Some(Operand::Register(before.len() as u32))
         {
             if !before.is_empty() {
-                self.run_prefix(before.len(), (set, agents), blackboard, registers, &mut draw);
+                self.run_prefix(before.len(), (set, agents), blackboard, registers, &mut ask);
             }
             let (a, b) =
                 (self.read(*a, blackboard, registers), self.read(*b, blackboard, registers));
             return agents & compare(set, *last, a, b);
         }
-        let value = self.run((set, agents), blackboard, registers, draw);
+        let value = self.run((set, agents), blackboard, registers, ask);
         agents & !compare(set, Binary::Equal, value, &[0.0; BLOCK])
     }
 
@@ -224,7 +258,7 @@ impl Bytecode {
         (set, agents): (InstructionSet, u64),
         blackboard: &mut [Column],
         registers: &mut [Column],
-        draw: &mut dyn FnMut(usize) -> f32,
+        ask: &mut dyn FnMut(usize, Ask) -> [f32; 2],
     ) {
         dispatch!(set, simd => for (index, &instruction) in self.instructions[..count].iter().enumerate() {
             let (done, rest) = registers.split_at_mut(index);
@@ -233,7 +267,12 @@ impl Bytecode {
                 Instruction::Unary(operation, a) => operation.apply(simd, read(a), out),
                 Instruction::Binary(operation, a, b) => operation.apply(simd, read(a), read(b), out),
                 Instruction::Select([test, yes, no]) => select(simd, read(test), read(yes), read(no), out),
-                Instruction::Random => set_bits(agents).for_each(|lane| out[lane] = draw(lane)),
+                Instruction::Random => set_bits(agents).for_each(|lane| out[lane] = ask(lane, Ask::Random)[0]),
+                Instruction::Text(operation, operands) => for lane in set_bits(agents) {
+                    let [a, b, c, d] = operands.map(|operand| read(operand)[lane]);
+                    [rest[0][lane], rest[1][lane]] = ask(lane, Ask::Text(operation, [[a, b], [c, d]]));
+                },
+                Instruction::SecondHalf => {}
                 Instruction::Store(column, value) => {
                     merge(simd, agents, read(value), &blackboard[column as usize], out);
                     // Without this the compiler emits masked stores, which are slow on AMD's Zen 3.

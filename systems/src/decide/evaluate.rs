@@ -1,7 +1,7 @@
 //! The evaluator: one pass of a tree over a block of agents. This file has what all nodes share, and the leaves.
 
 use super::{
-    BLOCK, Column, Experience, NodeKind, QTable, Status, StatusMasks, Tree, TreeStateBlock,
+    Ask, BLOCK, Column, Experience, NodeKind, QTable, Status, StatusMasks, Tree, TreeStateBlock,
 };
 use crate::math::{InstructionSet, set_bits};
 
@@ -56,6 +56,8 @@ pub enum ExceededLimit {
     Steps,
     /// The capacity of the working memory.
     Facts,
+    /// The length of a joined text.
+    Text,
 }
 
 /// The evaluator's interface to the world: the tree's conditions and actions, random numbers, learning and tracing.
@@ -72,8 +74,8 @@ pub trait TreeHost {
     /// The instruction set to compute with.
     fn instruction_set(&self) -> InstructionSet;
 
-    /// A new random number from 0 up to 1 for the agent in `lane`.
-    fn random(&mut self, lane: usize) -> f32;
+    /// What a script asks for the agent in `lane`. An answer that is one number comes first.
+    fn answer(&mut self, lane: usize, ask: Ask) -> [f32; 2];
 
     /// Reports that a node has given up for `agents`, which is never empty.
     fn report_limit(&mut self, node: usize, agents: u64, limit: ExceededLimit);
@@ -337,14 +339,16 @@ impl<L: TreeHost> Evaluator<'_, L> {
         if agents == 0 {
             return 0;
         }
-        let (agents, draw) = ((self.host.instruction_set(), agents), |lane| self.host.random(lane));
-        self.tree.codes[code as usize].test(agents, self.blackboard, self.registers, draw)
+        let (agents, ask) =
+            ((self.host.instruction_set(), agents), |lane, ask| self.host.answer(lane, ask));
+        self.tree.codes[code as usize].test(agents, self.blackboard, self.registers, ask)
     }
 
     #[inline]
     pub(super) fn run(&mut self, code: u32, agents: u64) -> &Column {
-        let (agents, draw) = ((self.host.instruction_set(), agents), |lane| self.host.random(lane));
-        self.tree.codes[code as usize].run(agents, self.blackboard, self.registers, draw)
+        let (agents, ask) =
+            ((self.host.instruction_set(), agents), |lane, ask| self.host.answer(lane, ask));
+        self.tree.codes[code as usize].run(agents, self.blackboard, self.registers, ask)
     }
 
     /// The `agents` that pass a test, or all of them if there is no test.

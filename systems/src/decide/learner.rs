@@ -128,8 +128,8 @@ impl<L: TreeHost> Evaluator<'_, L> {
         self.set_timer(node, learner.interval, deciding);
         let count = tree.children(node).count();
         for lane in set_bits(deciding) {
-            let explored = (self.host.random(lane) < learner.exploration)
-                .then(|| (self.host.random(lane) * count as f32) as usize);
+            let explored = (self.host.answer(lane, super::Ask::Random)[0] < learner.exploration)
+                .then(|| (self.host.answer(lane, super::Ask::Random)[0] * count as f32) as usize);
             let values = self.host.q_table(learner.q_table);
             // An action that has never been tried comes first.
             let score = |action: usize| {

@@ -23,7 +23,7 @@ mod status;
 mod tree;
 mod tree_states;
 
-pub use bytecode::{Binary, Bytecode, Operand, UNSET, Unary};
+pub use bytecode::{Ask, Binary, Bytecode, Operand, TextOperation, UNSET, Unary};
 pub use evaluate::{Clock, ExceededLimit, LeafCall, TraceReason, TreeHost};
 pub use facts::{Fact, FactList, MAX_ARGUMENTS, MAX_FACTS, MAX_PATTERNS, Pattern, Term};
 pub use goap::{Goap, GoapAction, GoapGoal, Literals};

@@ -72,7 +72,7 @@ impl<L: TreeHost> Evaluator<'_, L> {
         }
         for lane in set_bits(fresh) {
             let total: f32 = self.tree.children(node).map(|child| self.score_of(child, lane)).sum();
-            let mut left = total * self.host.random(lane);
+            let mut left = total * self.host.answer(lane, super::Ask::Random)[0];
             for child in self.tree.children(node) {
                 let weight = self.score_of(child, lane);
                 if weight > 0.0 && left >= 0.0 {

@@ -117,14 +117,19 @@ fn take(context: &mut LeafContext<'_>, agents: u64) -> u64 {
             inbox.pop(context.blackboard, lane);
         }
         let Some(script) = &leaf.script else { break };
-        let draw = |lane: usize| {
-            context.env.random(context.columns.ids[lane], &mut context.draws[lane]).unit()
+        let ask = |lane: usize, ask| {
+            context.env.answer(
+                ask,
+                context.columns.ids[lane],
+                &mut context.draws[lane],
+                context.outbox,
+            )
         };
         script.run(
             (context.env.instruction_set(), taking),
             context.blackboard,
             context.registers,
-            draw,
+            ask,
         );
         taking &= inbox.filled(context.blackboard);
     }

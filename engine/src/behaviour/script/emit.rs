@@ -1,9 +1,9 @@
 //! Type-checks the operations of a script and emits their bytecode.
 
 use throng_io::unknown_name;
-use throng_systems::decide::{Binary, Bytecode, Operand, UNSET, Unary};
+use throng_systems::decide::{Binary, Bytecode, Operand, TextOperation, UNSET, Unary};
 
-use crate::ValueKind::{Number, Point};
+use crate::ValueKind::{Number, Point, Text};
 use crate::behaviour::ports::{Binding, KeyBinder};
 use crate::core::limits::{COORDINATE, NUMBER};
 use crate::core::{PackedValue, pack_number};
@@ -190,6 +190,16 @@ impl<'a, 'k> Emitter<'a, 'k> {
 
     pub(in crate::behaviour) fn infix(&mut self, operator: &str, a: Term, b: Term) -> Result<Term> {
         let (operation, a, b) = match operator {
+            ".." => {
+                let (a, b) = (self.spelt(a), self.spelt(b));
+                return self.on_texts(TextOperation::Join, a, b);
+            }
+            "+" if self.unify(a, b)? == Text => return self.on_texts(TextOperation::Join, a, b),
+            "<" | ">" | "<=" | ">=" if self.kind(a).or(self.kind(b)) == Some(Text) => {
+                let (order, zero) =
+                    (self.on_texts(TextOperation::Compare, a, b)?, self.code.constant(0.0));
+                return self.infix(operator, Term::number(order.parts[0]), Term::number(zero));
+            }
             "+" | "-" | "*" | "/" => return self.arithmetic(operator, a, b),
             "==" | "!=" => {
                 let is_same = self.equality(a, b)?;
@@ -208,16 +218,27 @@ impl<'a, 'k> Emitter<'a, 'k> {
             "%" => (Binary::Remainder, a, b),
             "&" => (Binary::BitAnd, a, b),
             "|" => (Binary::BitOr, a, b),
-            "^" => (Binary::BitXor, a, b),
-            _ => {
-                return Err(Error::new(
-                    crate::ErrorKind::Unsupported,
-                    "texts can be stored and compared, but not joined",
-                ));
-            }
+            _ => (Binary::BitXor, a, b),
         };
         let (a, b) = (self.number(a)?, self.number(b)?);
         Ok(Term::number(self.code.binary(operation, a, b)))
+    }
+
+    fn on_texts(&mut self, operation: TextOperation, a: Term, b: Term) -> Result<Term> {
+        let ([a, b, _], [c, d, _]) = (self.expect(a, Text)?, self.expect(b, Text)?);
+        let [low, high] = self.code.text(operation, [a, b], [c, d]);
+        Ok(Term { parts: [low, high, high], typing: Typing::Is(Text) })
+    }
+
+    /// A number as a text. Any other term stays as it is.
+    fn spelt(&mut self, term: Term) -> Term {
+        if self.kind(term).is_some_and(|kind| kind != Number) {
+            return term;
+        }
+        // This leaves the kind of a key undecided, since it may yet turn out to be a text.
+        let number = [self.code.unary(Unary::Clamp(NUMBER.max()), term.parts[0]); 2];
+        let [low, high] = self.code.text(TextOperation::Spell, number, number);
+        Term { parts: [low, high, high], typing: Typing::Is(Text) }
     }
 
     fn equality(&mut self, a: Term, b: Term) -> Result<Operand> {
