@@ -99,6 +99,26 @@ static void areas(void) {
     OK(throng_map_destroy(map));
 }
 
+static void hosted_links(void) {
+    ThrongMap *map = map_of(ROOMS);
+    OK(throng_map_add_link(map, NEW(ThrongLink, .from = AT(3, 1), .to = AT(7, 1), .is_hosted = 1)));
+    ThrongSimulation *simulation;
+    OK(throng_create(NEW(ThrongSettings, .map = map, .dt = 0.1f, .threads = 1), &simulation));
+    OK(throng_map_destroy(map));
+
+    ThrongAgentId agent = spawn(simulation, crowd_of(simulation, NULL), 2, 1);
+    FAILS(INVALID_VALUE, "hosted link", throng_set_link_progress(simulation, agent, 0.5f));
+    OK(throng_move_to(simulation, &agent, &AT(8, 1), 1));
+    await(simulation, THRONG_EVENT_KIND_LINK_ENTERED);
+    OK(throng_set_link_progress(simulation, agent, 0.5f));
+    run(simulation, 10);
+    NEAR_XY(state_of(simulation, agent).position, 5, 1, 0.01);
+    OK(throng_set_link_progress(simulation, agent, 1));
+    await(simulation, THRONG_EVENT_KIND_LINK_LEFT);
+    await(simulation, THRONG_EVENT_KIND_ARRIVED);
+    OK(throng_destroy(simulation));
+}
+
 static void links(void) {
     ThrongMap *map = map_of(ROOMS);
     OK(throng_map_add_link(map, NEW(ThrongLink, .from = AT(1, 9), .to = AT(1, 7))));
@@ -131,4 +151,5 @@ int main(void) {
     levels();
     areas();
     links();
+    hosted_links();
 }
