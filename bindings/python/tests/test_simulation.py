@@ -172,7 +172,7 @@ def test_a_tree_reads_and_writes_the_blackboard(hall):
     assert hall.value(first, "turns") == 111
     with pytest.raises(throng.InvalidValueError, match="did you mean `turns`"):
         hall.value(first, "turn")
-    for value in (5, "far", None, (1, 2, 3)):
+    for value in (5, "far", None, (1, 2, 3, 4)):
         with pytest.raises(throng.InvalidValueError, match="`home`"):
             hall.set_value(first, "home", value)
 
