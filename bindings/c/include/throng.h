@@ -331,9 +331,6 @@ typedef struct ThrongVec2 {
     float y;
 } ThrongVec2;
 
-// 0 is false, and all else is true.
-typedef uint32_t ThrongBool;
-
 // A grid, whose columns run along x and rows along y. Everything outside the grid is wall.
 typedef struct ThrongGrid {
     // The struct's `sizeof`.
@@ -353,18 +350,6 @@ typedef struct ThrongGrid {
     float cell_size;
     // Reserved; must be 0.
     uint32_t reserved;
-    // The most agents on it at once; by default as many as fit.
-    uint32_t capacity;
-    // Metres per second at which agents cross; by default each goes at its own speed.
-    float speed;
-    // If set, the seconds that a crossing takes, in place of a speed.
-    float duration;
-    // If set, the metres across which agents go side by side.
-    float width;
-    // Whether the host moves those on it, by `throng_set_link_progress`.
-    ThrongBool is_hosted;
-    // Reserved; must be 0.
-    uint32_t reserved_too;
 } ThrongGrid;
 
 // A point or a direction, with z up. Flat maps ignore z, and on a level it picks the nearest floor.
@@ -409,6 +394,9 @@ typedef struct ThrongArea {
     // The name by which a routing refers to the area.
     const char *name;
 } ThrongArea;
+
+// 0 is false, and all else is true.
+typedef uint32_t ThrongBool;
 
 // A part of a map, as seen from above.
 typedef struct ThrongOutline {

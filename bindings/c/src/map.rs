@@ -49,18 +49,6 @@ pub struct ThrongGrid {
     pub cell_size: f32,
     /// Reserved; must be 0.
     pub reserved: u32,
-    /// The most agents on it at once; by default as many as fit.
-    pub capacity: u32,
-    /// Metres per second at which agents cross; by default each goes at its own speed.
-    pub speed: f32,
-    /// If set, the seconds that a crossing takes, in place of a speed.
-    pub duration: f32,
-    /// If set, the metres across which agents go side by side.
-    pub width: f32,
-    /// Whether the host moves those on it, by `throng_set_link_progress`.
-    pub is_hosted: ThrongBool,
-    /// Reserved; must be 0.
-    pub reserved_too: u32,
 }
 
 /// The triangles of a level, and the size of the agents that walk on it. Only triangles that run
