@@ -79,5 +79,6 @@ pub use saves::{Divergence, Recording, Snapshot};
 pub use settings::Settings;
 pub use simulation::Simulation;
 pub use spawning::{Agent, Scatter, Source};
+pub use state::Added;
 pub use world::{AgentState, Component, ComponentId, Detail, Status};
 pub use zones::{Exit, Gauge, Reading};

@@ -41,7 +41,7 @@ pub(super) fn with_document<T>(text: &str, read: impl FnOnce(Table<'_>) -> Resul
         ))
         .at_line(line)
     })?;
-    read(Table { entries: document.get_ref(), lines: &lines, line: 1 })
+    read(Table { entries: document.get_ref(), lines: &lines, line: 1, may_name_files: true })
 }
 
 #[derive(Clone, Copy)]
@@ -49,6 +49,8 @@ pub(super) struct Table<'a> {
     entries: &'a DeTable<'a>,
     lines: &'a Lines,
     pub(super) line: usize,
+    /// False in a text from a sandbox.
+    pub(super) may_name_files: bool,
 }
 
 /// One value and its key.
@@ -57,6 +59,7 @@ pub(super) struct Field<'a> {
     pub(super) key: &'a str,
     value: &'a Spanned<DeValue<'a>>,
     lines: &'a Lines,
+    pub(super) may_name_files: bool,
 }
 
 /// Keys match in any letter case, and with `-` or a space for `_`.
@@ -70,6 +73,7 @@ impl<'a> Table<'a> {
             key: key.get_ref(),
             value,
             lines: self.lines,
+            may_name_files: self.may_name_files,
         })
     }
 
@@ -267,6 +271,7 @@ impl<'a> Field<'a> {
 
     pub(super) fn table(self) -> Result<Table<'a>> {
         let entries = self.value.get_ref().as_table().ok_or_else(|| self.expected("a table"))?;
-        Ok(Table { entries, lines: self.lines, line: self.line() })
+        let Self { lines, may_name_files, .. } = self;
+        Ok(Table { entries, lines, line: self.line(), may_name_files })
     }
 }

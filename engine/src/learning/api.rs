@@ -5,7 +5,6 @@ use throng_systems::math::Vec2;
 
 use super::sensor::{NeighbourLookup, ObservedScene, Observer, Sensor};
 use crate::core::limits::{NUMBER, check_point};
-use crate::navigation::Navigation;
 use crate::state::State;
 use crate::world::Location;
 use crate::{AgentId, Error, Observation, Policy, Result, Simulation, ValueKind};
@@ -17,8 +16,7 @@ impl Simulation {
     /// Adds a policy that crowds and trees can name. Add it after the layers that it observes, and before the crowds
     /// that use it.
     pub fn add_policy(&mut self, policy: Policy) -> Result<()> {
-        let State { policies, navigation, layers, .. } = &mut *self.state;
-        policies.add(policy, navigation.as_ref().map(Navigation::terrain), layers)
+        self.state.add_policy(policy)
     }
 
     /// The current observations of `agents`, one row after another, as a policy would be given

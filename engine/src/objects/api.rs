@@ -1,6 +1,5 @@
 //! Smart objects.
 
-use crate::state::State;
 use crate::{AgentId, ObjectId, Place, Result, Simulation, SmartObject};
 
 /// A smart object as it is now.
@@ -20,8 +19,7 @@ pub struct ObjectState {
 impl Simulation {
     /// Adds a smart object. Add one of each kind before the crowds whose trees name that kind.
     pub fn add_object(&mut self, object: SmartObject) -> Result<ObjectId> {
-        let State { objects, navigation, .. } = &mut *self.state;
-        objects.add(&object, navigation.as_ref().map(|navigation| &navigation.map))
+        self.state.add_object(&object)
     }
 
     /// Removes a smart object. `UseObject` fails for the agents that use it or wait for it.

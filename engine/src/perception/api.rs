@@ -10,7 +10,6 @@ use throng_systems::sense::NOBODY;
 use crate::command::Command;
 use crate::core::limits::DISTANCE;
 use crate::core::remembered_agent;
-use crate::state::State;
 use crate::{AgentId, Influence, Place, RayTest, Result, Simulation};
 
 /// How something was noticed.
@@ -97,8 +96,7 @@ impl Simulation {
 
     /// Adds an influence layer. Add layers before the crowds that name them.
     pub fn add_influence(&mut self, layer: Influence) -> Result<()> {
-        let State { layers, navigation, world, .. } = &mut *self.state;
-        layers.add(&layer, navigation.as_ref().map(|navigation| &navigation.map), world.time.dt)
+        self.state.add_influence(&layer)
     }
 
     /// The names of the influence layers, in the order in which they were added.

@@ -2,6 +2,7 @@
 //!
 //! Only the tick, the API and saves see all of it. A feature's stage borrows the parts that it needs.
 
+mod additions;
 mod agents;
 mod commands;
 mod crowds;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 use throng_systems::nav::Terrain;
 use throng_systems::sense::SoundIndex;
 
+pub use self::additions::Added;
 use crate::behaviour::Trees;
 use crate::core::Texts;
 use crate::following::Following;

@@ -1,20 +1,16 @@
 //! Exits and gauges.
 
-use crate::navigation::Navigation;
-use crate::state::State;
 use crate::{Exit, ExitId, Gauge, GaugeId, Reading, Result, Simulation};
 
 impl Simulation {
     /// Adds an exit. Add exits before the crowds that leave by them.
     pub fn add_exit(&mut self, exit: Exit) -> Result<ExitId> {
-        let State { zones, navigation, .. } = &mut *self.state;
-        zones.add_exit(&exit, navigation.as_ref().map(Navigation::terrain))
+        self.state.add_exit(&exit)
     }
 
     /// Adds a gauge, which [`Self::readings`] reports on.
     pub fn add_gauge(&mut self, gauge: Gauge) -> Result<GaugeId> {
-        let State { zones, navigation, world, .. } = &mut *self.state;
-        zones.add_gauge(&gauge, navigation.as_ref().map(Navigation::terrain), world.time)
+        self.state.add_gauge(&gauge)
     }
 
     /// Each exit and its name, in the order in which they were added.

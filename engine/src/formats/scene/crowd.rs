@@ -16,7 +16,7 @@ use crate::formats::toml_table::{Field, Table};
 use crate::{Blend, Crowd, Error, Formation, Result, Routing, Scatter, Source, Value};
 
 /// The keys that describe the agents that a scene puts in the crowd, and not the [`Crowd`] itself.
-const MEMBER_KEYS: &str = "agents count area heights goal delay facing source groups target_agent follow units blackboard_columns";
+pub(super) const MEMBER_KEYS: &str = "agents count area heights goal delay facing source groups target_agent follow units blackboard_columns";
 
 /// Sets one key on a crowd. The path is the scene's folder.
 type SetKey = fn(Crowd, Field<'_>, &Path) -> Result<Crowd>;
@@ -71,7 +71,7 @@ pub(super) fn parse_crowd(table: Table<'_>, folder: &Path) -> Result<Crowd> {
     })
 }
 
-fn parse_routing(table: Table<'_>) -> Result<Routing> {
+pub(super) fn parse_routing(table: Table<'_>) -> Result<Routing> {
     let table = table.with_keys("search partial avoid costs influence")?;
     let mut routing = table.set(Routing::default(), "search", |routing, field| {
         Ok(routing.search(field.text()?.parse()?))

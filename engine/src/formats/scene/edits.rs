@@ -65,9 +65,8 @@ pub(super) fn parse_edit(
     })?;
     let changes = match field.key {
         "area" => {
-            let area =
-                field.table()?.with_keys(&format!("name cost speed flags {OUTLINE_KEYS}"))?;
-            vec![MapChange::AddArea(parse_ground_area(area, "")?, parse_outline(area)?)]
+            let (area, outline) = parse_ground_area(field.table()?)?;
+            vec![MapChange::AddArea(area, outline)]
         }
         "link" => vec![MapChange::AddLink(parse_link(field.table()?)?)],
         "costs" => {
@@ -85,10 +84,11 @@ pub(super) fn parse_edit(
             )]
         }
         "load" => {
-            let map = scene.need("a scene that loads tiles", "map")?.table()?;
+            // A fragment has no `[map]`, so its tiles are read with the default settings.
+            let map = scene.get("map").map_or(Ok(table), Field::table)?;
             let file = table
                 .get("file")
-                .map_or_else(|| map.need("a map whose tiles are loaded", "file"), Ok)?;
+                .map_or_else(|| map.need("a tile to load, or its map,", "file"), Ok)?;
             vec![MapChange::LoadTile(read_tile((map, radius), file, folder, parse_tile(field)?)?)]
         }
         _ => vec![MapChange::UnloadTile(parse_tile(field)?)],

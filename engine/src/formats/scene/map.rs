@@ -11,7 +11,7 @@ use crate::{
     Obstacle, Outline, Result, Waypoints,
 };
 
-const GRID_KEYS: &str = "cell_size cells origin";
+pub(super) const GRID_KEYS: &str = "cell_size cells origin";
 pub(super) const OUTLINE_KEYS: &str = "box polygon heights";
 /// Metres of air above a level, unless the corners are given.
 const AIR_ABOVE_LEVEL: f32 = 10.0;
@@ -28,8 +28,7 @@ pub(super) fn parse_map(
     ))?;
     let mut map = parse_ground(table, folder, radius, warnings)?;
     for table in table.tables("area")? {
-        let table = table.with_keys(&format!("name cost speed flags {OUTLINE_KEYS}"))?;
-        let (area, outline) = (parse_ground_area(table, "")?, parse_outline(table)?);
+        let (area, outline) = parse_ground_area(table)?;
         map = map.with_area(area, outline).map_err(|error| error.at_line(table.line))?;
     }
     for table in table.tables("link")? {
@@ -129,7 +128,7 @@ pub(super) fn read_tile(
     })
 }
 
-fn parse_cells(table: Table<'_>) -> Result<Cells> {
+pub(super) fn parse_cells(table: Table<'_>) -> Result<Cells> {
     let size = table.set_number(1.0, "cell_size", limits::CELL_SIZE, |_, size| size)?;
     let shapes = [
         ("squares", Cells::squares(size)),
@@ -148,7 +147,7 @@ fn bake_of(map: Table<'_>, radius: f32) -> Result<Bake> {
     map.set(usual, "bake", |usual, field| parse_bake(field.table()?, usual))
 }
 
-fn parse_bake(table: Table<'_>, usual: Bake) -> Result<Bake> {
+pub(super) fn parse_bake(table: Table<'_>, usual: Bake) -> Result<Bake> {
     type Setter = fn(Bake, f32) -> Bake;
     let table = table.with_keys("radius height climb slope cell_size cell_height tile_size jump_reach jump_height drop_height")?;
     let setters: [(&str, Setter); 9] = [
@@ -218,9 +217,11 @@ fn parse_area(table: Table<'_>, default_name: &str) -> Result<Area> {
     })
 }
 
-/// An area on the ground, which may also have a speed.
-pub(super) fn parse_ground_area(table: Table<'_>, default_name: &str) -> Result<Area> {
-    table.set_number(parse_area(table, default_name)?, "speed", limits::SPEED_FACTOR, Area::speed)
+/// An area on the ground, which may also have a speed, and its outline.
+pub(super) fn parse_ground_area(table: Table<'_>) -> Result<(Area, Outline)> {
+    let table = table.with_keys(&format!("name cost speed flags {OUTLINE_KEYS}"))?;
+    let area = table.set_number(parse_area(table, "")?, "speed", limits::SPEED_FACTOR, Area::speed);
+    Ok((area?, parse_outline(table)?))
 }
 
 pub(super) fn parse_link(table: Table<'_>) -> Result<Link> {
@@ -243,7 +244,7 @@ pub(super) fn parse_link(table: Table<'_>) -> Result<Link> {
     table.set(link, "one_way", |link, field| Ok(link.one_way(field.truth()?)))
 }
 
-fn parse_waypoints(table: Table<'_>) -> Result<Waypoints> {
+pub(super) fn parse_waypoints(table: Table<'_>) -> Result<Waypoints> {
     let table = table.with_keys("points edges one_way radius attack_range")?;
     let mut waypoints = match (table.get("points"), table.get("radius")) {
         (Some(points), None) => Waypoints::at(points.points()?),

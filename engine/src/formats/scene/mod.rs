@@ -4,10 +4,12 @@ mod behaviour;
 mod crowd;
 mod detail;
 mod edits;
+mod fragment;
 mod keys;
 mod map;
 mod messages;
 mod motion;
+mod parts;
 mod perception;
 mod play;
 mod policy;
@@ -16,10 +18,12 @@ mod scripts;
 use std::path::{Path, PathBuf};
 
 use self::behaviour::parse_object;
-use self::crowd::{Members, parse_crowd, parse_members};
+use self::crowd::{MEMBER_KEYS, Members, parse_crowd, parse_members};
 use self::detail::parse_detail;
 use self::edits::{TimedEdit, parse_edit};
-use self::map::{parse_exit, parse_gauge, parse_map, parse_obstacle};
+use self::map::{
+    parse_exit, parse_gauge, parse_ground_area, parse_link, parse_map, parse_obstacle,
+};
 use self::messages::{parse_message, parse_message_type};
 use self::perception::parse_layer;
 use self::play::{parse_bindings, parse_camera};
@@ -28,19 +32,36 @@ use self::scripts::parse_scripts;
 use super::toml_table::{Field, Table, with_document};
 use crate::core::limits::REACH;
 use crate::core::{limits, read_text, resolve_relative};
-use crate::navigation::buffer_files;
+use crate::navigation::{MapChange, buffer_files};
 use crate::spawning::check_fit;
 use crate::state::State;
 use crate::{
-    AgentId, Bake, Behaviour, Bindings, Camera, Crowd, CrowdId, Detail, Error, ErrorKind, Exit,
-    Gauge, Influence, Map, Message, MessageType, Obstacle, Policy, Result, Script, Settings,
-    Simulation, SmartObject, Target,
+    Added, AgentId, Area, AreaId, Bake, Behaviour, Bindings, Camera, Crowd, CrowdId, Detail, Error,
+    ErrorKind, Exit, Gauge, Influence, Link, LinkId, Map, Message, MessageType, Obstacle, Outline,
+    Policy, Result, Script, Settings, Simulation, SmartObject, Target,
 };
 
 /// The newest version of the format.
 const FORMAT: u64 = 1;
 
-const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory sleeping detail avoidance map obstacle edit exit gauge influence message_type message object ranks scripts policy crowd input camera";
+/// The keys that only a whole scene has.
+const SCENE_KEYS: &str =
+    "dt seed steps path_budget flow_field_memory sleeping avoidance map input camera";
+/// The keys that a scene and a fragment share.
+const CONTENT_KEYS: &str = "format detail obstacle edit exit gauge influence message_type message object ranks scripts policy crowd";
+/// The keys that only a fragment has, since a scene has them in its `[map]`.
+const FRAGMENT_KEYS: &str = "area link";
+
+/// Where a text comes from.
+#[derive(Clone, Copy)]
+enum Origin<'a> {
+    File(&'a Path),
+    /// It is to be added to `state`, and names files relative to `folder`.
+    Fragment {
+        folder: &'a Path,
+        state: &'a State,
+    },
+}
 
 /// A scene file that has been read, with the files that it names.
 ///
@@ -52,7 +73,9 @@ const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory sle
 /// ```
 #[derive(Clone, Debug)]
 pub struct Scene {
-    /// The scene file, then the files that it names.
+    /// `None` for a fragment.
+    file: Option<PathBuf>,
+    /// The files that it names.
     files: Vec<PathBuf>,
     text: String,
     settings: Settings,
@@ -60,6 +83,8 @@ pub struct Scene {
     map_warnings: Vec<Error>,
     /// Each item of this list and of those below comes with its line in the file.
     layers: Vec<(Influence, usize)>,
+    areas: Vec<((Area, Outline), usize)>,
+    links: Vec<(Link, usize)>,
     obstacles: Vec<(Obstacle, usize)>,
     edits: Vec<(TimedEdit, usize)>,
     exits: Vec<(Exit, usize)>,
@@ -81,7 +106,8 @@ pub struct Scene {
 #[derive(Clone, Debug)]
 struct CrowdEntry {
     crowd: Crowd,
-    members: Members,
+    /// `None` for a fragment's crowd that has no agents yet.
+    members: Option<Members>,
     /// The number of the agent that all members steer by, and the line that gives it.
     target: Option<(usize, usize)>,
     /// The number of the agent that all members follow, their reach, and the line that gives them.
@@ -102,7 +128,7 @@ impl Scene {
     /// and the files that the scene names are relative to it.
     pub fn from_toml_at(text: &str, path: impl AsRef<Path>) -> Result<Self> {
         let file = path.as_ref();
-        with_document(text, |table| Self::parse(file, text, table))
+        with_document(text, |table| Self::parse(Origin::File(file), text, table))
             .map_err(|error| error.in_file(file))
     }
 
@@ -118,14 +144,14 @@ impl Scene {
 
     /// The scene file, every file that it names, and those that they name in turn.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.files.iter().map(PathBuf::as_path)
+        self.file.iter().chain(&self.files).map(PathBuf::as_path)
     }
 
     /// Warnings about the scene's level, trees and tables of agents: things that are allowed, but may be mistakes.
     pub fn warnings(&self) -> impl Iterator<Item = &Error> {
         self.map_warnings.iter().chain(self.crowds.iter().flat_map(|(entry, _)| {
             let of_table = match &entry.members {
-                Members::Listed { table, .. } => &table.warnings[..],
+                Some(Members::Listed { table, .. }) => &table.warnings[..],
                 _ => &[],
             };
             entry.crowd.behaviour.iter().flat_map(Behaviour::warnings).chain(of_table)
@@ -163,30 +189,42 @@ impl Scene {
         let mut simulation = Simulation::new(settings)?;
         prepare(&mut simulation)?;
 
+        self.add_to(&mut simulation.state)?;
+        Ok(simulation)
+    }
+
+    /// Adds all but the settings. After an error a part of it may have been added.
+    fn add_to(&self, state: &mut State) -> Result<Added> {
         let mut total = 0_usize;
         self.add_all(&self.crowds, |entry| {
-            if let Members::Scattered(scatter) = &entry.members {
+            if let Some(Members::Scattered(scatter)) = &entry.members {
                 total = total.saturating_add(scatter.count);
             }
-            simulation.state.world.check_room_for(total)
+            state.world.check_room_for(total)
         })?;
-        self.add_all(&self.obstacles, |obstacle| simulation.add_obstacle(obstacle.clone()))?;
-        self.add_all(&self.edits, |edit| edit.schedule(&mut simulation.state))?;
-        self.add_all(&self.layers, |layer| simulation.add_influence(layer.clone()))?;
-        self.add_all(&self.exits, |exit| simulation.add_exit(exit.clone()))?;
-        self.add_all(&self.gauges, |gauge| simulation.add_gauge(gauge.clone()))?;
-        self.add_all(&self.message_types, |message_type| {
-            simulation.add_message_type(message_type.clone())
+        let mut added = Added { warnings: self.warnings().cloned().collect(), ..Added::default() };
+        added.areas = self.add_all(&self.areas, |(area, outline)| {
+            state.change_map(&MapChange::AddArea(area.clone(), outline.clone())).map(AreaId)
         })?;
-        self.add_all(&self.messages, |message| simulation.publish(message))?;
-        self.add_all(&self.objects, |object| simulation.add_object(object.clone()))?;
-        self.add_all(&self.ranks, |rank| simulation.add_rank(rank))?;
-        self.add_all(&self.scripts, |script| simulation.add_script(script.clone()))?;
-        self.add_all(&self.policies, |policy| simulation.add_policy(policy.clone()))?;
-        let spawned = self.add_all(&self.crowds, |entry| entry.spawn(&mut simulation.state))?;
+        added.links = self.add_all(&self.links, |link| {
+            state.change_map(&MapChange::AddLink(link.clone())).map(LinkId)
+        })?;
+        added.obstacles = self.add_all(&self.obstacles, |obstacle| state.add_obstacle(obstacle))?;
+        self.add_all(&self.edits, |edit| edit.schedule(state))?;
+        self.add_all(&self.layers, |layer| state.add_influence(layer))?;
+        added.exits = self.add_all(&self.exits, |exit| state.add_exit(exit))?;
+        added.gauges = self.add_all(&self.gauges, |gauge| state.add_gauge(gauge))?;
+        self.add_all(&self.message_types, |message_type| state.bus.define(message_type))?;
+        self.add_all(&self.messages, |message| state.publish(message))?;
+        added.objects = self.add_all(&self.objects, |object| state.add_object(object))?;
+        self.add_all(&self.ranks, |rank| state.units.add_rank(rank))?;
+        self.add_all(&self.scripts, |script| state.add_script(script.clone()))?;
+        self.add_all(&self.policies, |policy| state.add_policy(policy.clone()))?;
+        let spawned = self.add_all(&self.crowds, |entry| entry.spawn(state, &mut added))?;
+        added.agents = spawned.concat();
         let numbered = |key: &str, number: usize| {
-            spawned.iter().flatten().nth(number).copied().ok_or_else(|| {
-                let count = spawned.iter().map(Vec::len).sum::<usize>();
+            added.agents.get(number).copied().ok_or_else(|| {
+                let count = added.agents.len();
                 Error::invalid(format!(
                     "{key} is {number}, but the scene starts with {count} agents, which count from 0"
                 ))
@@ -197,35 +235,30 @@ impl Scene {
                 numbered("one of observing_agents", number)
                     .map(|agent| detail.observing_agent(agent))
             });
-            simulation.set_detail(Some(observed?))
+            state.world.set_detail(Some(observed?))
         })?;
         for ((entry, _), agents) in self.crowds.iter().zip(&spawned) {
+            let others = |target| agents.iter().copied().filter(move |&agent| agent != target);
             if let Some((number, reach, line)) = entry.follow {
-                let follow = |target| {
-                    simulation.follow_batch(
-                        agents.iter().copied().filter(|&agent| agent != target),
-                        target,
-                        reach,
-                    )
-                };
                 numbered("follow's agent", number)
-                    .and_then(follow)
+                    .and_then(|target| {
+                        state.follow(&others(target).collect::<Vec<_>>(), target, reach)
+                    })
                     .map_err(|error| self.blame(line, error))?;
             }
-            let Some((number, line)) = entry.target else { continue };
-            let target =
-                numbered("target_agent", number).map_err(|error| self.blame(line, error))?;
-            for &agent in agents.iter().filter(|&&agent| agent != target) {
-                simulation
-                    .set_target(agent, Some(target))
+            if let Some((number, line)) = entry.target {
+                numbered("target_agent", number)
+                    .and_then(|target| {
+                        others(target).try_for_each(|agent| state.set_target(agent, Some(target)))
+                    })
                     .map_err(|error| self.blame(line, error))?;
             }
         }
-        Ok(simulation)
+        Ok(added)
     }
 
     fn blame(&self, line: usize, error: Error) -> Error {
-        error.at_line(line).in_file(&self.files[0])
+        self.file.iter().fold(error.at_line(line), |error, file| error.in_file(file))
     }
 
     fn add_all<T, R>(
@@ -239,7 +272,7 @@ impl Scene {
             .collect()
     }
 
-    fn parse(file: &Path, text: &str, table: Table<'_>) -> Result<Self> {
+    fn parse(origin: Origin<'_>, text: &str, table: Table<'_>) -> Result<Self> {
         // First, because a newer format may have keys that this version does not know.
         if let Some(field) = table.get("format") {
             let format: u64 = field.whole()?;
@@ -250,19 +283,28 @@ impl Scene {
                 return Err(field.blame(Error::new(ErrorKind::Unsupported, message)));
             }
         }
-        if table.fields().next().is_none() {
-            return Err(Error::format("the scene is empty; add a [[crowd]]"));
-        }
-        let table = table.with_keys(SCENE_KEYS)?;
-        let folder = file.parent().unwrap_or(Path::new(""));
-        let crowds = parse_all(table, "crowd", |table, _| CrowdEntry::parse(table, folder))?;
+        let (file, folder, own_keys, [exits, gauges]) = match origin {
+            Origin::File(_) if table.fields().next().is_none() => {
+                return Err(Error::format("the scene is empty; add a [[crowd]]"));
+            }
+            Origin::File(file) => {
+                (Some(file), file.parent().unwrap_or(Path::new("")), SCENE_KEYS, [0, 0])
+            }
+            Origin::Fragment { folder, state: State { zones, .. } } => {
+                (None, folder, FRAGMENT_KEYS, [zones.exits.len(), zones.gauges.len()])
+            }
+        };
+        let table = table.with_keys(&format!("{own_keys} {CONTENT_KEYS}"))?;
+        let crowds =
+            parse_all(table, "crowd", |table, _| CrowdEntry::parse(table, folder, file.is_none()))?;
         let radius = crowds
             .iter()
             .map(|(entry, _)| entry.least_radius())
             .fold(Bake::DEFAULT_RADIUS, f32::min);
         let mut map_warnings = Vec::new();
         let mut scene = Self {
-            files: vec![file.to_owned()],
+            file: file.map(Path::to_owned),
+            files: Vec::new(),
             text: text.to_owned(),
             settings: parse_settings(table, |map| {
                 parse_map(map, folder, radius, &mut map_warnings)
@@ -270,10 +312,12 @@ impl Scene {
             map_warnings,
             steps: table.get("steps").map(Field::whole).transpose()?,
             layers: parse_all(table, "influence", |table, _| parse_layer(table))?,
+            areas: parse_all(table, "area", |table, _| parse_ground_area(table))?,
+            links: parse_all(table, "link", |table, _| parse_link(table))?,
             obstacles: parse_all(table, "obstacle", |table, _| parse_obstacle(table))?,
             edits: parse_all(table, "edit", |edit, _| parse_edit(edit, (table, radius), folder))?,
-            exits: parse_all(table, "exit", parse_exit)?,
-            gauges: parse_all(table, "gauge", parse_gauge)?,
+            exits: parse_all(table, "exit", |table, index| parse_exit(table, exits + index))?,
+            gauges: parse_all(table, "gauge", |table, index| parse_gauge(table, gauges + index))?,
             message_types: parse_all(table, "message_type", |table, _| parse_message_type(table))?,
             messages: parse_all(table, "message", |table, _| parse_message(table))?,
             objects: parse_all(table, "object", |table, _| parse_object(table))?,
@@ -306,7 +350,7 @@ impl Scene {
                     .filter_map(|key| locate(table.get(key)?, folder).ok()),
             );
         }
-        let buffers: Vec<_> = scene.files[1..].iter().flat_map(|file| buffer_files(file)).collect();
+        let buffers: Vec<_> = scene.files.iter().flat_map(|file| buffer_files(file)).collect();
         scene.files.extend(buffers);
         let behaviours = scene.crowds.iter().flat_map(|(entry, _)| &entry.crowd.behaviour);
         scene.files.extend(behaviours.flat_map(|behaviour| behaviour.files().map(Path::to_owned)));
@@ -320,9 +364,11 @@ impl Scene {
 }
 
 impl CrowdEntry {
-    fn parse(table: Table<'_>, folder: &Path) -> Result<Self> {
+    fn parse(table: Table<'_>, folder: &Path, may_be_empty: bool) -> Result<Self> {
         let crowd = parse_crowd(table, folder)?;
-        let members = parse_members(table, &crowd, folder)?;
+        let members = (!may_be_empty || member_key(table).is_some())
+            .then(|| parse_members(table, &crowd, folder))
+            .transpose()?;
         let target = table
             .get("target_agent")
             .map(|field| Ok::<_, Error>((field.whole()?, field.line())))
@@ -341,20 +387,23 @@ impl CrowdEntry {
         let follow = follow.transpose()?;
         let steers_by_agent =
             crowd.motion.steering.iter().any(|steer| steer.target() == Some(Target::Agent));
-        if steers_by_agent && target.is_none() && crowd.senses.sight.is_none() {
+        if steers_by_agent && members.is_some() && target.is_none() && crowd.senses.sight.is_none()
+        {
             return Err(Error::format(
                 "this crowd steers by another agent, so it needs `sight` or a `target_agent`",
             )
             .at_line(table.line));
         }
-        if let (Members::Source(_), Some((_, line))) = (&members, target) {
+        if let (Some(Members::Source(_)), Some((_, line))) = (&members, target) {
             return Err(Error::format(
                 "agents from a `source` cannot have a `target_agent`; give them `sight`",
             )
             .at_line(line));
         }
         let units = table.set(None, "units", |_, field| match members {
-            Members::Source(_) => Err(Error::format("agents from a `source` cannot be in `units`")),
+            Some(Members::Source(_)) => {
+                Err(Error::format("agents from a `source` cannot be in `units`"))
+            }
             _ => field.list().into_iter().map(Field::whole).collect::<Result<_>>().map(Some),
         })?;
         Ok(Self { crowd, members, target, follow, units })
@@ -364,29 +413,39 @@ impl CrowdEntry {
     fn least_radius(&self) -> f32 {
         let usual = self.crowd.radius.unwrap_or(self.crowd.motion.model.default_radius());
         match &self.members {
-            Members::Listed { table, .. } => table
+            Some(Members::Listed { table, .. }) => table
                 .agents
                 .iter()
                 .map(|agent| agent.radius.unwrap_or(usual).max(0.0))
                 .fold(f32::MAX, f32::min),
-            Members::Scattered(_) | Members::Source(_) => usual,
+            _ => usual,
         }
     }
 
     /// Adds the crowd, and returns those of its agents that are there from the start.
-    fn spawn(&self, state: &mut State) -> Result<Vec<AgentId>> {
+    fn spawn(&self, state: &mut State, added: &mut Added) -> Result<Vec<AgentId>> {
         let crowd = state.add_crowd(&self.crowd)?;
-        let agents = self.spawn_members(crowd, state)?;
-        self.units
-            .iter()
-            .try_for_each(|sizes| state.units.form_units(&state.world, &agents, sizes).map(drop))?;
+        added.crowds.push(crowd);
+        let agents = self.spawn_members(crowd, state, added)?;
+        if let Some(sizes) = &self.units {
+            added.units.extend(state.units.form_units(&state.world, &agents, sizes)?);
+        }
         Ok(agents)
     }
 
-    fn spawn_members(&self, crowd: CrowdId, state: &mut State) -> Result<Vec<AgentId>> {
-        match &self.members {
+    fn spawn_members(
+        &self,
+        crowd: CrowdId,
+        state: &mut State,
+        added: &mut Added,
+    ) -> Result<Vec<AgentId>> {
+        let Some(members) = &self.members else { return Ok(Vec::new()) };
+        match members {
             Members::Scattered(scatter) => state.scatter(crowd, scatter),
-            Members::Source(source) => state.add_source(crowd, source).map(|_| Vec::new()),
+            Members::Source(source) => {
+                added.sources.push(state.add_source(crowd, source)?);
+                Ok(Vec::new())
+            }
             Members::Listed { file, table, groups } => {
                 let blame =
                     |row: usize, error: Error| error.at_line(table.lines[row]).in_file(file);
@@ -409,6 +468,12 @@ impl CrowdEntry {
     }
 }
 
+/// A key of a `[[crowd]]` that is about the agents to put in it, if it has any.
+fn member_key(table: Table<'_>) -> Option<Field<'_>> {
+    let speeds = table.get("speed").filter(|speed| speed.items().is_some());
+    MEMBER_KEYS.split(' ').find_map(|key| table.get(key)).or(speeds)
+}
+
 /// Calls `parse` with each `[[key]]` table and its index, and pairs each result with the table's line.
 fn parse_all<T>(
     table: Table<'_>,
@@ -425,6 +490,10 @@ fn parse_all<T>(
 
 /// The path that `field` names.
 fn locate(field: Field<'_>, folder: &Path) -> Result<PathBuf> {
+    if !field.may_name_files {
+        let cause = format!("`{}` names a file, and none may be read here", field.key);
+        return Err(field.blame(Error::invalid(cause)));
+    }
     if field.text()?.contains(char::is_control) {
         let cause =
             "a backslash has escaped a letter; write a path with / or between 'single quotes'";

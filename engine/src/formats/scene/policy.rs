@@ -4,18 +4,10 @@ use std::path::Path;
 
 use super::load;
 use crate::core::limits::{CELL_SIZE, OBSERVED_RANGE};
-use crate::formats::toml_table::{Field, Table, with_document};
+use crate::formats::toml_table::{Field, Table};
 use crate::{Network, Observation, Policy, Result, Teams};
 
-const OBSERVATION_KEYS: &str = "frame velocity goal neighbours rays values patches";
-
-impl Observation {
-    /// Reads the keys that a scene's `[[policy]]` has beside its `name` and `file`.
-    #[doc(hidden)]
-    pub fn from_toml(text: &str) -> Result<Self> {
-        with_document(text, |table| parse_observation(table.with_keys(OBSERVATION_KEYS)?))
-    }
-}
+pub(super) const OBSERVATION_KEYS: &str = "frame velocity goal neighbours rays values patches";
 
 pub(super) fn parse_policy(table: Table<'_>, folder: &Path) -> Result<Policy> {
     let table = table.with_keys(&format!("name file {OBSERVATION_KEYS}"))?;
@@ -26,7 +18,7 @@ pub(super) fn parse_policy(table: Table<'_>, folder: &Path) -> Result<Policy> {
     ))
 }
 
-fn parse_observation(table: Table<'_>) -> Result<Observation> {
+pub(super) fn parse_observation(table: Table<'_>) -> Result<Observation> {
     let range = |table: Table<'_>, owner| table.need(owner, "range")?.number(OBSERVED_RANGE);
     let mut observation = table.set(Observation::default(), "frame", |observation, field| {
         Ok(observation.frame(field.text()?.parse()?))
