@@ -22,6 +22,7 @@
 //! Two ids implement serde's traits for the sake of saves, and some items are hidden here because only Throng's
 //! own tools need them. Neither is part of the API, and both may change.
 
+mod animation;
 mod behaviour;
 mod command;
 mod core;
@@ -53,6 +54,7 @@ pub use crate::core::{
     ObjectId, ObstacleId, Outline, Place, Result, Schedule, Simd, SourceId, SpawnTicket,
     StepReport, UnitId, Value, ValueKind,
 };
+pub use animation::{Animator, PlayingClip, Pose};
 pub use behaviour::{
     Actor, Batch, Behaviour, Decision, Fact, Game, Leaf, LeafType, Mcts, Outcome, Pick, TreeNode,
     Visit,

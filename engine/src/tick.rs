@@ -20,7 +20,8 @@ use crate::perception::{MemoryChanges, SharedRayTest, TargetGrid};
 use crate::state::State;
 use crate::world::{PerChunk, SpatialIndex, fit_to_chunks};
 use crate::{
-    Event, Phase, StepReport, behaviour, following, groups, lua, motion, navigation, world,
+    Event, Phase, StepReport, animation, behaviour, following, groups, lua, motion, navigation,
+    world,
 };
 
 /// Everything that a step uses besides the state. Of this, only the host's systems affect the
@@ -77,6 +78,8 @@ impl Runtime {
         // Path requests, events, sources and departures, merged in chunk order.
         self.publish(state);
         self.run_systems(Phase::End, state, &mut deferred);
+        // Gaits and clips, for a renderer.
+        self.animate(state);
         state.world.time.tick += 1;
         // Systems' spawns and scripts' handlers, which see the world as a host does between steps.
         self.take_deferred_commands(state, deferred);
@@ -191,6 +194,10 @@ impl Runtime {
         motion::avoid(workers, world, terrain, &motion.avoidance, index, scratch);
         motion::collide_characters(workers, world, terrain, motion, index, scratch, events);
         motion::integrate(workers, world, inputs, motion, index, scratch, notices);
+    }
+
+    fn animate(&mut self, State { world, animations, trees, texts, .. }: &mut State) {
+        animation::animate(&mut self.workers, world, animations, trees, texts);
     }
 
     fn write_report(&mut self, State { world, navigation, zones, .. }: &State) {

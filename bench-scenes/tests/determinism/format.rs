@@ -52,6 +52,9 @@ const SPOILERS: [fn(&mut Value); 6] = [
 /// The built-in scenes, and the old saves after some steps, which give them paths and jams again.
 fn scenes() -> impl Iterator<Item = (&'static str, Simulation)> {
     let built_in = BUILT_IN.iter().map(|scene| (scene.name, start(scene.name, 200)));
+    let couriers = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/examples/animation/couriers.toml");
+    let couriers = throng::Scene::load(couriers).unwrap();
+    let built_in = built_in.chain([("couriers", couriers.start(couriers.settings()).unwrap())]);
     built_in.chain(every_save().map(|(name, host)| (name, host.simulation))).map(
         |(name, mut simulation)| {
             hash_after(&mut simulation, 23);

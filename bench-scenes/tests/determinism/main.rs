@@ -82,12 +82,12 @@ fn battle() {
 
 #[test]
 fn each_decider_with_several_chunks() {
-    for name in ["rules", "htn", "goap", "duel"] {
-        let scene = Scene::load(format!(
-            "{}/../docs/examples/deciders/{name}.toml",
-            env!("CARGO_MANIFEST_DIR")
-        ))
-        .unwrap();
+    for name in
+        ["deciders/rules", "deciders/htn", "deciders/goap", "deciders/duel", "animation/couriers"]
+    {
+        let scene =
+            Scene::load(format!("{}/../docs/examples/{name}.toml", env!("CARGO_MANIFEST_DIR")))
+                .unwrap();
         let map = scene.start(scene.settings()).unwrap().map().cloned();
         check_all(name, |settings, upset| {
             let (mut simulation, mut crowds) = (

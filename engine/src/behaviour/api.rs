@@ -1,5 +1,7 @@
 //! The methods of a [`Simulation`] for behaviour trees and blackboards.
 
+use std::collections::BTreeSet;
+
 use super::bound_tree::{AgentTree, BoundTree, TreeConfig};
 use super::host::HostLeaf;
 use super::palette::{Editor, palette};
@@ -65,7 +67,7 @@ impl Simulation {
             config,
             old.is_none(),
         )
-        .map(drop)
+        .and_then(|tree| self.state.animations.check_tree(crowd, &tree))
     }
 
     /// Gives a crowd another tree. Every running node is halted, and agents start from the new
@@ -75,14 +77,20 @@ impl Simulation {
     }
 
     /// Reads the files of all crowds' trees again, and calls [`Self::set_behaviour`] for each crowd
-    /// whose files have changed. Returns the number of those crowds. After an error every crowd
-    /// keeps its old tree.
+    /// whose files have changed. It does the same for animators. Returns the number of those crowds.
+    /// After an error every crowd keeps what it had.
     pub fn reload_behaviours(&mut self) -> Result<usize> {
         let bound_trees = self.state.reread_behaviours()?;
-        Ok(bound_trees
-            .into_iter()
-            .map(|(crowd, bound_tree)| self.state.install(crowd, bound_tree))
-            .count())
+        let mut changed = BTreeSet::new();
+        for (crowd, animator) in self.state.reread_animators(&bound_trees)? {
+            self.state.install_animator(crowd, animator)?;
+            changed.insert(crowd);
+        }
+        for (crowd, bound_tree) in bound_trees {
+            self.state.install(crowd, bound_tree);
+            changed.insert(crowd);
+        }
+        Ok(changed.len())
     }
 
     /// Sets a key of an agent's blackboard.

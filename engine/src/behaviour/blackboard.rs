@@ -8,7 +8,7 @@ use throng_io::{excerpt, unknown_name};
 
 use super::Origin;
 use crate::core::limits::NUMBER;
-use crate::core::{PackedValue, pack_number, pack_point, pack_text};
+use crate::core::{PackedValue, pack_number, pack_point, pack_text, parse_number};
 use crate::{Error, Place, Result, ValueKind};
 
 /// The first character of the name of a key that the compiler adds for itself, such as one that
@@ -218,12 +218,6 @@ impl BlackboardLayout {
     pub(super) fn unwritten(&self) -> impl Iterator<Item = &Key> {
         self.keys.iter().filter(|key| !key.is_written)
     }
-}
-
-pub(super) fn parse_number(text: &str) -> Option<f32> {
-    let text = text.trim();
-    let truth = ["false", "true"].iter().position(|word| word.eq_ignore_ascii_case(text));
-    truth.map(|truth| truth as f32).or_else(|| text.parse().ok())
 }
 
 fn parse_point(text: &str) -> Option<Place> {

@@ -14,7 +14,7 @@ use throng_systems::sense::MemoryRecord;
 
 use super::bind_context::{BindContext, Resources};
 use super::blackboard::HIDDEN;
-use super::compile::{BoundLeaf, LeafImpl, Program, compile};
+use super::compile::{BoundLeaf, Dialect, LeafImpl, Program, compile, compile_as};
 use super::leaf_context::LeafContext;
 use super::learner_table::LearnerTable;
 use super::leaves::{LeafFn, Requirement};
@@ -132,6 +132,17 @@ impl BoundTree {
         Ok(Self { tree_config, program: Arc::new(program), learner_tables, leaf_registers })
     }
 
+    /// Compiles an animator, which ticks the result with leaves of its own. `kinds` are those of the keys that it may read.
+    pub(crate) fn animator(machines: &Behaviour, kinds: &[(&str, ValueKind)]) -> Result<Self> {
+        let main = machines.library.require_main(None)?;
+        Ok(Self {
+            tree_config: TreeConfig::replacing(None, machines.clone()),
+            program: compile_as(&machines.library, main, None, Dialect::Animator, kinds)?.into(),
+            learner_tables: Vec::new(),
+            leaf_registers: 0,
+        })
+    }
+
     /// The text literals in the tree and among the keys' starting values.
     pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
         let starting = self.tree_config.values.iter().filter_map(|(_, value)| match value {
@@ -225,7 +236,7 @@ impl BoundTree {
     pub(crate) fn needs_halts(&self) -> bool {
         let Program { leaves, tree, .. } = &*self.program;
         !self.learner_tables.is_empty()
-            || !tree.tables.transitions.is_empty()
+            || tree.ticks_on_halt()
             || leaves.iter().any(|leaf| matches!(leaf.implementation, LeafImpl::Host(..)))
     }
 

@@ -44,6 +44,8 @@ pub(super) struct Program {
     /// carries the argument's kind.
     pub(super) relations: Vec<(String, Vec<usize>)>,
     pub(super) learner_tables: Vec<LearnerTable>,
+    /// An animator has these in place of `leaves`.
+    pub(super) clips: deciders::Clips,
 }
 
 /// The code that runs a leaf.
@@ -100,10 +102,31 @@ pub(super) fn compile(
     main: usize,
     context: Option<&BindContext<'_>>,
 ) -> Result<Program> {
+    let values = context.iter().flat_map(|context| &context.tree_config.values);
+    let given: Vec<_> = values.map(|(name, value)| (name.as_str(), value.kind())).collect();
+    compile_as(library, main, context, Dialect::Tree, &given)
+}
+
+/// What a tree's elements are read as.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Dialect {
+    Tree,
+    Animator,
+}
+
+/// As [`compile`]. A key whose uses leave its kind open takes the one that it is `given`.
+pub(super) fn compile_as(
+    library: &Library,
+    main: usize,
+    context: Option<&BindContext<'_>>,
+    dialect: Dialect,
+    given: &[(&str, ValueKind)],
+) -> Result<Program> {
     let pass = |kinds: Kinds| {
         let mut compiler = Compiler {
             library,
             context,
+            dialect,
             program: Program { layout: BlackboardLayout::with_kinds(kinds), ..Program::default() },
             scopes: vec![Scope::of_main(library.model(&library.trees[main].id))],
             calls: FxHashMap::default(),
@@ -115,9 +138,13 @@ pub(super) fn compile(
             .map(|()| compiler.program)
     };
     let mut layout = pass(Kinds::default())?.layout;
-    for (name, value) in context.iter().flat_map(|context| &context.tree_config.values) {
-        if let Some(key) = layout.find(name).filter(|&key| layout.kind(key).is_none()) {
-            layout.require(key, value.kind(), &layout.keys[key].origin.clone())?;
+    for &(name, kind) in given {
+        // A key that an animator writes is its own, whatever the tree has by that name.
+        let is_own = |key: usize| dialect == Dialect::Animator && layout.keys[key].is_written;
+        if let Some(key) =
+            layout.find(name).filter(|&key| layout.kind(key).is_none() && !is_own(key))
+        {
+            layout.require(key, kind, &layout.keys[key].origin.clone())?;
         }
     }
     pass(layout.infer_kinds())
@@ -127,6 +154,7 @@ pub(super) fn compile(
 pub(super) struct Compiler<'a> {
     pub(super) library: &'a Library,
     pub(super) context: Option<&'a BindContext<'a>>,
+    dialect: Dialect,
     pub(super) program: Program,
     /// The subtree calls that lead to the current node, outermost first.
     scopes: Vec<Scope>,
@@ -170,10 +198,15 @@ impl Compiler<'_> {
             .map_err(|error| self.error_at(element, at, error))
     }
 
+    /// Counts an element toward the limits on a tree's size.
+    pub(super) fn count_size(&mut self, element: &Element, at: Cursor) -> Result<()> {
+        self.text += element.attributes.iter().map(|(_, text)| text.len()).sum::<usize>();
+        self.check_size(element, at.depth).map_err(|error| self.error_at(element, at, error))
+    }
+
     /// Adds one node for an element, and returns where its children go.
     pub(super) fn node(&mut self, element: &Element, at: Cursor, kind: NodeKind) -> Result<Cursor> {
-        self.text += element.attributes.iter().map(|(_, text)| text.len()).sum::<usize>();
-        self.check_size(element, at.depth).map_err(|error| self.error_at(element, at, error))?;
+        self.count_size(element, at)?;
         let parent = self.read(element, at, |keys, tree| {
             read_hooks(element, keys, tree).map(|hooks| tree.push(kind, hooks, at.parent))
         })?;
@@ -196,6 +229,16 @@ impl Compiler<'_> {
         })?;
         if let Some(callee) = self.library.callee(element, at.tree) {
             return self.call(element, at, callee);
+        }
+        if self.dialect == Dialect::Animator {
+            let is_call = element.name.starts_with("SubTree");
+            let found = match is_call {
+                true => Err(self.library.unknown_subtree(name)),
+                false => deciders::in_animator(name),
+            };
+            if let Some(decider) = found.map_err(|error| self.error_at(element, at, error))? {
+                return decider.add(self, element, at);
+            }
         }
         let is_host_leaf = element.children.is_empty()
             && self.context.is_some_and(|context| context.host_leaf(name).is_some());
@@ -350,11 +393,7 @@ fn missing_node_error(
         return Error::format(format!("it belongs directly in a <{owner}>"));
     }
     if element.name.starts_with("SubTree") {
-        return Error::invalid(unknown_name(
-            "subtree",
-            name,
-            library.trees.iter().map(|tree| tree.id.as_str()),
-        ));
+        return library.unknown_subtree(name);
     }
     if !element.children.is_empty() {
         let controls = CONTROLS

@@ -67,9 +67,7 @@ const fn switch(name: &'static str, cases: usize) -> Control {
 const fn retry(name: &'static str, help: &'static str) -> Control {
     const PORTS: &[Port<'_>] =
         &[Port::new("num_attempts", PortType::Number(TIMES), "How often; -1 is for ever")];
-    standard(name, help, ONE, PORTS, |node| {
-        Ok(NodeKind::Repeat { swap: true, times: node.number(0)? })
-    })
+    standard(name, help, ONE, PORTS, |node| node.repeat(true))
 }
 
 pub(super) static CONTROLS: &[Control] = &[
@@ -178,7 +176,7 @@ pub(super) static CONTROLS: &[Control] = &[
         "Runs its child until it has succeeded a number of times",
         ONE,
         &[Port::new("num_cycles", PortType::Number(TIMES), "How often; -1 is for ever")],
-        |node| Ok(NodeKind::Repeat { swap: false, times: node.number(0)? }),
+        |node| node.repeat(false),
     ),
     retry("RetryUntilSuccessful", "Runs its child until it succeeds, for a number of attempts"),
     retry("RetryUntilSuccesful", "How early files spell RetryUntilSuccessful"),
@@ -349,6 +347,11 @@ impl<'a> Reader<'a, '_> {
     fn number(&mut self, port: usize) -> Result<u32> {
         let bound = self.keys.port(&self.ports[port], self.element)?;
         Ok(self.tree.add_code(Emitter::new(self.keys).of_port(bound)))
+    }
+
+    fn repeat(&mut self, swap: bool) -> Result<NodeKind> {
+        let times = self.number(0)?;
+        Ok(NodeKind::Repeat { swap, times, varies: self.tree.code(times).reads().next().is_some() })
     }
 
     fn script(

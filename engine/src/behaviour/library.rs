@@ -350,6 +350,11 @@ impl Library {
         })
     }
 
+    /// The error for a call of a tree that is not there.
+    pub(super) fn unknown_subtree(&self, id: &str) -> Error {
+        Error::invalid(unknown_name("subtree", id, self.trees.iter().map(|tree| tree.id.as_str())))
+    }
+
     /// The ports that the files declare for a type of node or a tree, with their defaults.
     pub(super) fn model(&self, name: &str) -> &[PortModel] {
         self.models.get(name).map_or(&[], Vec::as_slice)

@@ -29,6 +29,7 @@ mod xml;
 
 pub use api::Fact;
 pub(crate) use bind_context::Resources;
+pub(crate) use deciders::{ClipLeaf, ClipUse};
 pub(crate) use delivery::GridInStep;
 pub use mcts::{Decision, Game, Mcts, Pick};
 pub(crate) use request::Request;

@@ -7,9 +7,10 @@ use throng_systems::decide::{NodeKind, QTable, Tree};
 
 use super::blackboard::HIDDEN;
 use super::compile::LeafImpl;
+use super::deciders::Clips;
 use super::ports::{Binding, PortType};
 use super::{BoundTree, Inbox};
-use crate::ValueKind;
+use crate::{Error, ValueKind};
 
 /// The storage that a node has besides its masks and counters.
 #[derive(Default)]
@@ -33,6 +34,23 @@ impl BoundTree {
     pub(crate) fn key_columns(&self) -> impl Iterator<Item = (&str, usize, ValueKind)> {
         let keys = self.program.layout.keys.iter().filter(|key| !key.name.starts_with(HIDDEN));
         keys.map(|key| (key.name.as_str(), key.column, key.kind()))
+    }
+
+    /// Whether the tree has a key of this name that nothing in it writes.
+    pub(crate) fn is_input(&self, name: &str) -> bool {
+        let layout = &self.program.layout;
+        layout.find(name).is_some_and(|key| !layout.keys[key].is_written)
+    }
+
+    /// An error with the file and line of a key's first use.
+    pub(crate) fn key_error(&self, name: &str, cause: String) -> Error {
+        let layout = &self.program.layout;
+        let origin = layout.find(name).map(|key| &layout.keys[key].origin);
+        origin.into_iter().fold(Error::invalid(cause), |error, origin| origin.add_location(error))
+    }
+
+    pub(crate) fn clips(&self) -> &Clips {
+        &self.program.clips
     }
 
     pub(crate) fn inboxes(&self) -> &[Inbox] {
@@ -65,7 +83,7 @@ impl BoundTree {
                 storage.q_table =
                     Some(self.tree().tables.learners[number as usize].q_table as usize);
             }
-            NodeKind::Leaf { number, .. } => {
+            NodeKind::Leaf { number, .. } if self.clips().leaves.is_empty() => {
                 let leaf = &self.program.leaves[number as usize];
                 storage.leaf = Some(number);
                 storage.policy_memory =

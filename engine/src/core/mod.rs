@@ -35,7 +35,7 @@ pub use threads::Schedule;
 pub(crate) use threads::{Threads, Workers};
 pub(crate) use time::Time;
 pub(crate) use value::{
-    PACKED_HALF_LIMIT, PackedValue, pack_agent, pack_number, pack_point, pack_text, unpack_agent,
-    unpack_point,
+    PACKED_HALF_LIMIT, PackedValue, pack_agent, pack_number, pack_point, pack_text, parse_number,
+    unpack_agent, unpack_point,
 };
 pub use value::{Value, ValueKind};

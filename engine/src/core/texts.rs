@@ -8,7 +8,8 @@ use throng_systems::decide::TextOperation;
 
 use super::limits::NUMBER;
 use super::value::{
-    PackedValue, pack_agent, pack_number, pack_point, pack_text, unpack_agent, unpack_point,
+    PackedValue, pack_agent, pack_number, pack_point, pack_text, parse_number, unpack_agent,
+    unpack_point,
 };
 use crate::{Error, Place, Result, Value, ValueKind};
 
@@ -80,6 +81,9 @@ impl Texts {
             }
             // Adding 0 turns -0 into 0.
             TextOperation::Spell => (operands[0][0] + 0.0).to_string(),
+            TextOperation::Parse => return Some([parse_number(a).unwrap_or(f32::NAN), 0.0]),
+            TextOperation::FirstItem => a.split_once(';').map_or(a, |parts| parts.0).to_owned(),
+            TextOperation::OtherItems => a.split_once(';').map_or("", |parts| parts.1).to_owned(),
         };
         drop(table);
         let [low, high, _] = self.intern(&text);

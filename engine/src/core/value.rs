@@ -91,6 +91,13 @@ pub(crate) fn pack_text(text: &str) -> PackedValue {
     if text.is_empty() { [0.0; 3] } else { pack([hash as u32, (hash >> 32) as u32]) }
 }
 
+/// The number that a text spells. `true` is 1, and `false` 0.
+pub(crate) fn parse_number(text: &str) -> Option<f32> {
+    let text = text.trim();
+    let truth = ["false", "true"].iter().position(|word| word.eq_ignore_ascii_case(text));
+    truth.map(|truth| truth as f32).or_else(|| text.parse().ok())
+}
+
 impl ValueKind {
     /// The number of columns that a value of this kind takes.
     pub(crate) fn width(self) -> usize {

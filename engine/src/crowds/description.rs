@@ -3,7 +3,7 @@
 use crate::motion::MotionOptions;
 use crate::perception::SenseOptions;
 use crate::zones::Exits;
-use crate::{Behaviour, Blend, Hearing, Model, Routing, Sight, Smell, Steer, Value};
+use crate::{Animator, Behaviour, Blend, Hearing, Model, Routing, Sight, Smell, Steer, Value};
 
 /// What a group of agents has in common. A crowd pays only for the parts that it uses.
 #[derive(Clone, Debug)]
@@ -28,6 +28,8 @@ pub struct Crowd {
     pub(crate) stand_ins: bool,
     pub(crate) is_learning: bool,
     pub(crate) behaviour: Option<Behaviour>,
+    pub(crate) stride: Option<f32>,
+    pub(crate) animator: Option<Animator>,
     pub(crate) policy: Option<String>,
     pub(crate) blackboard: Vec<(String, Value)>,
 }
@@ -54,6 +56,8 @@ impl Default for Crowd {
             stand_ins: false,
             is_learning: false,
             behaviour: None,
+            stride: None,
+            animator: None,
             policy: None,
             blackboard: Vec::new(),
         }
@@ -235,6 +239,17 @@ impl Crowd {
     /// Gives the agents a behaviour tree.
     pub fn behaviour(self, behaviour: Behaviour) -> Self {
         Self { behaviour: Some(behaviour), ..self }
+    }
+
+    /// Makes the crowd animated: it keeps each agent's gait phase, preferred velocity and earlier facing for a renderer. The
+    /// stride is the distance of one cycle of the legs, from 0.01 to 1000 m.
+    pub fn stride(self, metres: f32) -> Self {
+        Self { stride: Some(metres), ..self }
+    }
+
+    /// Has an animator choose the agents' clips. This makes the crowd animated, by default with a [stride](Self::stride) of 1.4 m.
+    pub fn animator(self, animator: Animator) -> Self {
+        Self { animator: Some(animator), ..self }
     }
 
     /// Has the [policy](crate::Simulation::add_policy) of this name move the agents, in place of a tree. A policy that

@@ -54,6 +54,8 @@ pub(crate) const CROWD_KEYS: &[Key<Crowd>] = keys! { Crowd;
     uphill_speed: Number(SPEED_FACTOR, |crowd| Some(crowd.uphill_speed));
     /// Down a slope of 30 degrees an agent goes at this multiple of its speed.
     downhill_speed: Number(SPEED_FACTOR, |crowd| Some(crowd.downhill_speed));
+    /// An agent's legs go through one cycle in this many metres. With it, the crowd is animated.
+    stride: Number(RANGE, |crowd| crowd.stride);
     /// An agent senses and ticks its tree this many times a second.
     think_rate: Number(RATE, |crowd| Some(crowd.think_rate));
     /// The learned policy of this name moves the agents, in place of a tree.

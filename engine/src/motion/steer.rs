@@ -253,6 +253,10 @@ impl SteerStage<'_> {
                 (outputs.bodies, outputs.records),
             );
 
+            for (row, gait) in block.gaits.iter_mut().enumerate() {
+                let place = block.positions[row].extend(0.0);
+                gait.preferred = intents.preferred[row].velocity_from(place, false, dt).truncate();
+            }
             for (row, body) in block.kinematics.iter_mut().enumerate() {
                 let place = block.positions[row].extend(0.0);
                 body.velocity = intents.preferred[row].velocity_from(place, false, dt).truncate();

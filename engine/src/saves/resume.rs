@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 use throng_systems::crowd::{MemberOrder, ResumeColumns, Zone};
-use throng_systems::decide::StateDifference;
+use throng_systems::decide::{StateDifference, TreeStates};
 use throng_systems::math::Vec2;
 use throng_systems::motion::formation::Trail;
 use throng_systems::nav::{EditHistory, FlowFields, InfluenceCosts, Prepared, WaypointPool};
@@ -48,6 +48,7 @@ struct CrowdResume {
     row_order: RowOrder,
     /// From what the durable part alone gives: who is dormant, and what nodes have left behind.
     tree_states: Option<StateDifference>,
+    animator_states: Option<StateDifference>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -104,15 +105,20 @@ impl Resume {
     pub(super) fn capture(state: &State, world: &durable::World) -> Result<Self> {
         let crowds = state.world.crowds.iter().zip(&world.crowds).zip((0..).map(CrowdId));
         let crowds = crowds.map(|((crowd, saved), id)| {
-            let tree = state.trees.get(id).zip(saved.behaviour.as_ref());
-            let rebuilt = tree.map(|(bound_tree, behaviour)| {
-                convert::restore_tree_states(bound_tree, behaviour, crowd.table.len(), state)
-            });
-            let both = crowd.tree_states.as_ref().zip(rebuilt.transpose()?);
+            let difference = |((tree, saved), actual): (_, &TreeStates)| {
+                let rebuilt = convert::restore_tree_states(tree, saved, crowd.table.len(), state);
+                rebuilt.map(|rebuilt| actual.difference_from(&rebuilt))
+            };
+            let tree =
+                (state.trees.get(id).zip(saved.behaviour.as_ref())).zip(crowd.tree_states.as_ref());
+            let animator = (state.animations.animator(id).map(|own| &own.machines))
+                .zip(saved.animator.as_ref().map(|own| &own.machines))
+                .zip(crowd.animator_states.as_ref().map(|own| &own.machines));
             Ok(CrowdResume {
                 columns: crowd.table.view().resume_columns(),
                 row_order: crowd.row_order,
-                tree_states: both.map(|(actual, rebuilt)| actual.difference_from(&rebuilt)),
+                tree_states: tree.map(difference).transpose()?,
+                animator_states: animator.map(difference).transpose()?,
             })
         });
         let exits = state.zones.exits.iter();
@@ -175,6 +181,11 @@ impl Resume {
             convert::write_columns(columns, &saved.agents).ok()?;
             for (states, difference) in paired(crowd.tree_states.as_mut_slice(), own.tree_states)? {
                 states.apply_difference(&difference)?;
+            }
+            for (states, difference) in
+                paired(crowd.animator_states.as_mut_slice(), own.animator_states)?
+            {
+                states.machines.apply_difference(&difference)?;
             }
         }
         for (navigation, own) in paired(state.navigation.as_mut_slice(), self.navigation)? {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use throng_systems::crowd::TableShape;
 
 use super::State;
+use crate::animation::{BoundAnimator, DEFAULT_STRIDE};
 use crate::motion::Potentials;
 use crate::navigation::{has_verticals, profile_index};
 use crate::world::{CrowdState, Table};
@@ -15,6 +16,9 @@ impl State {
     pub(crate) fn add_crowd(&mut self, crowd: &Crowd) -> Result<CrowdId> {
         let mut config = crowd.config(&self.world, self.terrain(), &self.layers, &self.zones)?;
         let bound_tree = crowd.compile_tree(self.resources(), &config)?;
+        let bind = |animator| BoundAnimator::new(animator, bound_tree.as_ref(), &self.texts);
+        let animator = crowd.animator.clone().map(bind).transpose()?;
+        let stride = crowd.stride.or(animator.is_some().then_some(DEFAULT_STRIDE));
         let field = match &crowd.motion.model {
             Model::PotentialField(model) => {
                 Some(Potentials::check(model, config.radius, self.terrain())?)
@@ -50,20 +54,30 @@ impl State {
             is_on_level: self.terrain().is_some_and(|terrain| terrain.headroom().is_some()),
             has_senses: config.senses.is_some(),
             has_steering: config.motion.needs_steering(),
+            is_animated: stride.is_some(),
             model: config.motion.model,
         });
         self.world.crowds.push(CrowdState {
             config,
             table,
             tree_states: None,
+            animator_states: None,
             memory_records: Vec::new(),
             row_order: Default::default(),
             listing: Default::default(),
         });
-        let settings =
-            Crowd { behaviour: None, policy: None, blackboard: Vec::new(), ..crowd.clone() };
+        let settings = Crowd {
+            behaviour: None,
+            policy: None,
+            blackboard: Vec::new(),
+            animator: None,
+            stride,
+            ..crowd.clone()
+        };
         self.crowd_settings.push(Arc::new(settings));
         bound_tree.into_iter().for_each(|bound_tree| self.install(id, bound_tree));
+        stride.into_iter().for_each(|stride| self.animations.add(id, stride));
+        animator.into_iter().try_for_each(|animator| self.install_animator(id, animator))?;
         Ok(id)
     }
 

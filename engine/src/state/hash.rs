@@ -44,6 +44,7 @@ impl State {
             scripts,
             leaving,
             crowd_settings: _,
+            animations: _,
             texts: _,
             policies: _,
             pending_events: _,

@@ -59,9 +59,14 @@ impl State {
                 .chain(self.units.dispatches().map(|dispatch| dispatch.text))
                 .chain(
                     self.trees.iter().flat_map(|(_, bound_tree)| bound_tree.texts().map(pack_text)),
-                );
-            let tree_states =
-                self.world.crowds.iter().filter_map(|crowd| crowd.tree_states.as_ref());
+                )
+                .chain(self.animations.animators().flat_map(|(_, own)| own.texts().map(pack_text)));
+            let tree_states = self.world.crowds.iter().flat_map(|crowd| {
+                crowd
+                    .tree_states
+                    .iter()
+                    .chain(crowd.animator_states.iter().map(|own| &own.machines))
+            });
             packed
                 .map(|raw| raw[0].to_bits())
                 .chain(tree_states.flat_map(|tree_states| tree_states.bits()))

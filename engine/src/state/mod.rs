@@ -4,6 +4,7 @@
 
 mod additions;
 mod agents;
+mod animators;
 mod commands;
 mod crowds;
 mod edits;
@@ -21,6 +22,7 @@ use throng_systems::nav::Terrain;
 use throng_systems::sense::SoundIndex;
 
 pub use self::additions::Added;
+use crate::animation::Animations;
 use crate::behaviour::Trees;
 use crate::core::Texts;
 use crate::following::Following;
@@ -59,6 +61,7 @@ pub(crate) struct State {
     pub(crate) texts: Texts,
     pub(crate) policies: Policies,
     pub(crate) trees: Trees,
+    pub(crate) animations: Animations,
     pub(crate) scripts: Scripts,
     /// The agents that trees or systems want despawned at the end of this step.
     pub(crate) leaving: Vec<AgentId>,
@@ -88,6 +91,7 @@ impl State {
             texts: Texts::default(),
             policies: Policies::default(),
             trees: Trees::default(),
+            animations: Animations::default(),
             scripts: Scripts::default(),
             leaving: Vec::new(),
             pending_events: Vec::new(),

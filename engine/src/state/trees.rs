@@ -100,13 +100,19 @@ impl State {
         let mut bound_trees = Vec::new();
         for (crowd, bound_tree) in self.trees.iter() {
             if let Some(behaviour) = bound_tree.tree_config.behaviour.reread()? {
-                bound_trees.push((crowd, self.compile_tree(crowd, behaviour)?));
+                bound_trees.push((crowd, self.bind_tree(crowd, behaviour)?));
             }
         }
         Ok(bound_trees)
     }
 
+    /// Compiles a tree for a crowd that keeps its animator.
     pub(super) fn compile_tree(&self, crowd: CrowdId, behaviour: Behaviour) -> Result<BoundTree> {
+        let bound_tree = self.bind_tree(crowd, behaviour)?;
+        self.animations.check_tree(crowd, &bound_tree).map(|()| bound_tree)
+    }
+
+    fn bind_tree(&self, crowd: CrowdId, behaviour: Behaviour) -> Result<BoundTree> {
         let (config, old) = (&self.world.crowd(crowd)?.config, self.trees.get(crowd));
         BoundTree::new(
             TreeConfig::replacing(old, behaviour),

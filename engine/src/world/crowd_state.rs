@@ -1,6 +1,6 @@
 //! One crowd's settings and rows.
 
-use throng_systems::crowd::{CrowdConfig, NewRow};
+use throng_systems::crowd::{AnimatorStates, CrowdConfig, NewRow};
 use throng_systems::decide::TreeStates;
 use throng_systems::sense::MemoryRecord;
 use throng_systems::spatial::RowSwap;
@@ -17,6 +17,8 @@ pub(crate) struct CrowdState {
     pub(crate) table: Table,
     /// The blackboards and running nodes, if the crowd has a tree.
     pub(crate) tree_states: Option<TreeStates>,
+    /// The state machines and clips, if the crowd has an animator.
+    pub(crate) animator_states: Option<AnimatorStates>,
     /// [`CrowdConfig::memory_capacity`] entries for each row. The row's percept tells how many are in use.
     pub(crate) memory_records: Vec<MemoryRecord>,
     pub(crate) row_order: RowOrder,
@@ -43,6 +45,7 @@ impl CrowdState {
         self.listing.grow(self.table.len());
         self.row_order.disturb(rows.len());
         self.tree_states.iter_mut().for_each(|tree_states| tree_states.grow(rows.len()));
+        self.animator_states.iter_mut().for_each(|states| states.grow(rows.len()));
         self.memory_records
             .resize(self.table.len() * self.config.memory_capacity(), MemoryRecord::default());
     }
@@ -53,6 +56,7 @@ impl CrowdState {
         self.listing.reset();
         self.row_order.disturb(1);
         self.tree_states.iter_mut().for_each(|tree_states| tree_states.swap_remove(row));
+        self.animator_states.iter_mut().for_each(|states| states.swap_remove(row));
         let (size, kept) =
             (self.config.memory_capacity(), self.table.len() * self.config.memory_capacity());
         self.memory_records.copy_within(kept.., row * size);
@@ -63,6 +67,7 @@ impl CrowdState {
         self.table.swap_rows(swaps);
         self.listing.swap_rows(self.table.len(), swaps);
         self.tree_states.iter_mut().for_each(|tree_states| tree_states.swap_rows(swaps));
+        self.animator_states.iter_mut().for_each(|states| states.swap_rows(swaps));
         let size = self.config.memory_capacity();
         for swap in swaps.iter().filter(|_| size > 0) {
             let records = swap.map(|row| row as usize * size..(row as usize + 1) * size);

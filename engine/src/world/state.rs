@@ -131,12 +131,21 @@ impl std::hash::Hash for World {
         let Self { seed, time, slots, crowds, components, detail, list_term, is_indexed: _ } = self;
         (seed, time.tick, slots, components, list_term).hash(hasher);
         detail.iter().for_each(|detail| detail.hash(hasher));
-        for CrowdState { config, table, tree_states, memory_records, row_order, listing } in crowds
+        for CrowdState {
+            config,
+            table,
+            tree_states,
+            animator_states,
+            memory_records,
+            row_order,
+            listing,
+        } in crowds
         {
             let view = table.view();
             view.hash_bits(hasher);
             // Panic is the one setting of a crowd that can change.
             (config.motion.speed_factor().to_bits(), tree_states, row_order, listing).hash(hasher);
+            animator_states.iter().for_each(|states| states.hash(hasher));
             for (percept, records) in
                 view.percepts.iter().zip(memory_records.chunks(config.memory_capacity().max(1)))
             {

@@ -44,6 +44,8 @@ pub struct TableShape {
     pub has_senses: bool,
     /// Whether the crowd has steering behaviours, limits or a model that steers.
     pub has_steering: bool,
+    /// Whether the crowd has a stride or an animator.
+    pub is_animated: bool,
     /// The crowd's model, which may have columns of its own.
     pub model: MotionModel,
 }

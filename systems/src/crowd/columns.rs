@@ -9,7 +9,7 @@
 
 use super::borrows::columns;
 use super::{
-    BodyParams, Crossing, GoalKind, Headway, KinematicState, MotionModel, Order, Percept,
+    BodyParams, Crossing, Gait, GoalKind, Headway, KinematicState, MotionModel, Order, Percept,
     SteeringState, VerticalState, Yielding,
 };
 use crate::math::{Vec2, Vec3};
@@ -63,6 +63,8 @@ columns! {
     }, if |table| table.has_senses;
     /// The state of steering behaviours and limits.
     state steering: SteeringState = |new| SteeringState::facing(new.facing), if |table| table.has_steering;
+    /// Its last step, for a renderer.
+    durable gaits: Gait = Gait::new, if |table| table.is_animated;
     /// The heading that flocking last gave a boid; zero before the first.
     state flock_headings: Vec3 = |_| Vec3::ZERO, if |table| matches!(table.model, MotionModel::Boid(_));
     /// The speed and bias that a pedestrian last chose for the density ahead.

@@ -97,6 +97,19 @@ impl Crossing {
         place.distance(first) + first.distance(second) + second.distance(self.to)
     }
 
+    /// The share of the way that an agent at `place` has come, from 0 to 1.
+    pub fn progress(&self, place: Vec3) -> f32 {
+        let along = (place - self.from).dot((self.corners[0] - self.from).normalize_or_zero());
+        let (along, before) = (along.max(0.0), f32::from(self.earlier_legs) / f32::from(u16::MAX));
+        before + (1.0 - before) * along / (along + self.metres_left(place)).max(1e-6)
+    }
+
+    /// Begins a new leg at `place`.
+    fn begin_leg(&mut self, place: Vec3) {
+        self.earlier_legs = (self.progress(place) * f32::from(u16::MAX) + 0.5) as u16;
+        self.from = place;
+    }
+
     /// The metres for which an agent at `place` has left the start of its leg free. Until it is on the line, it still needs that.
     pub fn metres_cleared(&self, place: Vec3) -> f32 {
         let (offset, direction) =
@@ -131,7 +144,8 @@ impl Crossing {
             .unwrap_or(self.to);
         let over =
             if self.corners[0] == self.to { to } else { to.with_z(self.corners[0].z.max(to.z)) };
-        (self.from, self.to) = (place, to);
+        self.begin_leg(place);
+        self.to = to;
         self.corners = if is_stuck { [place + aside, over] } else { [over, to] };
     }
 }
@@ -180,7 +194,8 @@ impl Integration<'_> {
         let (share, corner) = (on_ground.min(crossing.room), crossing.corners[0]);
         let turns = !crossing.is_hosted && place.distance(corner) <= 1.001 * share * step.length();
         if turns {
-            (crossing.from, crossing.corners) = (corner, [crossing.corners[1], crossing.to]);
+            crossing.begin_leg(corner);
+            crossing.corners = [crossing.corners[1], crossing.to];
         } else if (crossing.waited / SIDESTEP_SECONDS).floor() > (before / SIDESTEP_SECONDS).floor()
         {
             crossing.sidestep((place, radius), *stalled > 0.9 * SIDESTEP_SECONDS, terrain);

@@ -14,3 +14,5 @@ pub const WANDER: u64 = 5;
 pub const SOURCE: u64 = 6;
 /// The handlers of scripts.
 pub const SCRIPT: u64 = 7;
+/// The scripts of animators.
+pub const ANIMATOR: u64 = 16;

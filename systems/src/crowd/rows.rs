@@ -51,6 +51,8 @@ pub struct Crossing {
     pub waited: f32,
     /// The share of its next step that others on links leave free.
     pub room: f32,
+    /// The share of the way that lies before this leg, in parts of `u16::MAX`.
+    pub earlier_legs: u16,
     /// The link's [side](crate::nav::OffMeshLink::side).
     pub side: u8,
     /// Whether the host moves the agent.
@@ -74,6 +76,7 @@ impl Crossing {
             speed: 0.0,
             waited: 0.0,
             room: 1.0,
+            earlier_legs: 0,
             side: 0,
             is_hosted: false,
         }
@@ -138,7 +141,18 @@ impl VerticalState {
 
 hash_fields!(BodyParams { radius, max_speed });
 hash_fields!(VerticalState { height, goal_height, aim_height, climb });
-hash_fields!(Crossing { link, from, corners, to, speed, waited, room, side, is_hosted });
+hash_fields!(Crossing {
+    link,
+    from,
+    corners,
+    to,
+    speed,
+    waited,
+    room,
+    earlier_legs,
+    side,
+    is_hosted
+});
 
 impl BitHash for GroundContact {
     fn hash_bits(&self, hasher: &mut impl std::hash::Hasher) {

@@ -9,6 +9,9 @@ use crate::math::{InstructionSet, LANES, set_bits};
 /// The coordinates of a point that has not been written.
 pub const UNSET: f32 = f32::INFINITY;
 
+/// A number that has been unset. It counts as 0, and only a switch tells the two apart.
+pub const UNSET_NUMBER: f32 = -0.0;
+
 /// A column that an instruction reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operand {
@@ -35,7 +38,8 @@ pub enum Unary {
     Cos,
     /// The absolute value.
     Abs,
-    /// Clamped to plus or minus this bound. NaN becomes 0, since its bits differ between CPUs.
+    /// Clamped to plus or minus this bound. NaN becomes 0, since its bits differ between CPUs, and so does
+    /// [`UNSET_NUMBER`].
     Clamp(f32),
     /// Clamped to plus or minus this bound. A value that is not finite becomes [`UNSET`].
     ClampCoordinate(f32),
@@ -74,6 +78,12 @@ pub enum TextOperation {
     Compare,
     /// The text that spells a number, which is given in place of the first.
     Spell,
+    /// The number that the first spells, or NaN.
+    Parse,
+    /// The first, up to its first `;`.
+    FirstItem,
+    /// What follows that `;`.
+    OtherItems,
 }
 
 /// What bytecode asks of its host, for one agent.
@@ -184,6 +194,12 @@ impl Bytecode {
                 None
             }
         })
+    }
+
+    /// Whether it joins texts, which can exceed a limit.
+    pub fn joins_texts(&self) -> bool {
+        let joins = |own: &Instruction| matches!(own, Instruction::Text(TextOperation::Join, _));
+        self.instructions.iter().any(joins)
     }
 
     fn push(&mut self, instruction: Instruction) -> Operand {
@@ -355,7 +371,7 @@ impl Unary {
             Self::Abs => fill!(simd, out, |a| a.abs()),
             Self::Clamp(bound) => {
                 let zero = Floats::splat(simd, 0.0);
-                fill!(simd, out, |a| a.simd_eq(a).select(clamp(simd, a, bound), zero))
+                fill!(simd, out, |a| a.simd_eq(a).select(clamp(simd, a, bound) + zero, zero))
             }
             Self::ClampCoordinate(bound) => {
                 let unset = Floats::splat(simd, UNSET);

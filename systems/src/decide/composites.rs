@@ -5,11 +5,22 @@ use super::{StatusMasks, TreeHost};
 
 impl<L: TreeHost> Evaluator<'_, L> {
     pub(super) fn sequence(&mut self, node: usize, agents: u64, swap: bool) -> StatusMasks {
+        self.in_turn(node, self.tree.children(node), agents, swap)
+    }
+
+    #[inline(always)]
+    fn in_turn(
+        &mut self,
+        node: usize,
+        children: impl Iterator<Item = usize>,
+        agents: u64,
+        swap: bool,
+    ) -> StatusMasks {
         // The node's own mask holds the agents for which some child has succeeded.
         let (own, resumed) = (self.tree.nodes[node].own_mask as usize, agents & self.running[node]);
         let (mut advancing, mut failure) = (agents & !resumed, 0);
         let mut passed = self.masks[own] & resumed;
-        for child in self.tree.children(node) {
+        for child in children {
             let result =
                 self.tick(child, advancing | agents & self.running[child]).swapped_if(swap);
             advancing = result.success | result.skipped;
@@ -17,6 +28,27 @@ impl<L: TreeHost> Evaluator<'_, L> {
         }
         self.masks[own] = self.masks[own] & !agents | passed;
         sequence_result(advancing, passed, failure).swapped_if(swap)
+    }
+
+    #[inline(never)]
+    pub(super) fn try_catch(&mut self, node: usize, agents: u64) -> StatusMasks {
+        let catch = self.tree.children(node).last().unwrap_or(node);
+        let (steps, catching) = (
+            self.tree.children(node).filter(|&child| child != catch),
+            agents & self.running[catch],
+        );
+        let tried = self.in_turn(node, steps, agents & !catching, false);
+        StatusMasks { failure: self.tick(catch, catching | tried.failure).ended(), ..tried }
+    }
+
+    /// Halts the other children of a try-catch, and ticks the last once for the `agents` that had not got to it.
+    #[inline(never)]
+    pub(super) fn catch_halt(&mut self, node: usize, agents: u64) {
+        let catch = self.tree.children(node).last().unwrap_or(node);
+        self.halt_children_except(node, catch, agents);
+        let was_one_shot = std::mem::replace(&mut self.is_one_shot, true);
+        self.tick(catch, agents & !self.running[catch]);
+        self.is_one_shot = was_one_shot;
     }
 
     pub(super) fn reactive(&mut self, node: usize, agents: u64, swap: bool) -> StatusMasks {

@@ -22,7 +22,9 @@ impl<L: TreeHost> Evaluator<'_, L> {
                 self.needs_tick |= result.success | result.skipped;
                 StatusMasks::all(Status::Failure, result.failure)
             }
-            NodeKind::Repeat { swap, times } => self.repeat(node, agents, swap, times),
+            NodeKind::Repeat { swap, times, varies } => {
+                self.repeat(node, agents, swap, times, varies)
+            }
             NodeKind::Sleep(code) => {
                 self.set_timer(node, code, agents & !self.running[node]);
                 let done = self.expired(node, agents);
@@ -89,12 +91,11 @@ impl<L: TreeHost> Evaluator<'_, L> {
     }
 
     /// Reads a repeat's count, and works out the cycles that `agents` have left. Returns those that have none.
-    fn read_count(&mut self, counter: usize, times: u32, agents: u64) -> u64 {
+    fn read_count(&mut self, counter: usize, times: u32, varies: bool, agents: u64) -> u64 {
         if agents == 0 {
             return 0;
         }
-        let (varies, times) =
-            (self.tree.code(times).reads().next().is_some(), *self.run(times, agents));
+        let times = *self.run(times, agents);
         filter_lanes(agents, |lane| {
             let count = if times[lane] == -1.0 { ENDLESS } else { times[lane] as u32 };
             let done = match self.counters[counter + 1][lane] {
@@ -109,13 +110,22 @@ impl<L: TreeHost> Evaluator<'_, L> {
     }
 
     /// The node's counters hold the number of successes that are still needed, and the cycle that it is in.
-    fn repeat(&mut self, node: usize, agents: u64, swap: bool, times: u32) -> StatusMasks {
+    fn repeat(
+        &mut self,
+        node: usize,
+        agents: u64,
+        swap: bool,
+        times: u32,
+        varies: bool,
+    ) -> StatusMasks {
         let (counter, fresh) = (self.tree.nodes[node].counter as usize, self.arm(node, agents));
         set_bits(fresh).for_each(|lane| self.counters[counter + 1][lane] = 1);
-        let varying = if self.tree.code(times).reads().next().is_some() { agents } else { 0 };
+        let varying = if varies { agents } else { 0 };
         let between_cycles = fresh | varying & !self.running[node + 1];
-        let mut result =
-            StatusMasks::all(Status::Success, self.read_count(counter, times, between_cycles));
+        let mut result = StatusMasks::all(
+            Status::Success,
+            self.read_count(counter, times, varies, between_cycles),
+        );
         let mut trying = agents & !result.success;
         while trying != 0 {
             let was_running = self.running[node + 1];
@@ -129,7 +139,7 @@ impl<L: TreeHost> Evaluator<'_, L> {
             });
             // A retry heeds what its child has just done to the count. A repeat does so only in its next tick.
             let reading = varying & ended.success & if swap { u64::MAX } else { was_running };
-            let done = spent & !reading | self.read_count(counter, times, reading);
+            let done = spent & !reading | self.read_count(counter, times, varies, reading);
             result |= StatusMasks { success: done, ..ended };
             trying = ended.success & !done & was_running;
             self.needs_tick |= ended.success & !done & !was_running;

@@ -257,6 +257,8 @@ impl<L: TreeHost> Evaluator<'_, L> {
                 self.parallel(node, agents, [successes, failures], skips_succeed)
             }
             NodeKind::ParallelAll { failures } => self.parallel_all(node, agents, failures),
+            NodeKind::TryCatch { .. } => self.try_catch(node, agents),
+            NodeKind::Loop { queue, if_empty } => self.loop_over(node, agents, queue, if_empty),
             NodeKind::IfThenElse => self.branch(node, agents, false),
             NodeKind::WhileDoElse => self.branch(node, agents, true),
             NodeKind::Switch(code) => self.switch(node, agents, code),
@@ -450,6 +452,9 @@ impl<L: TreeHost> Evaluator<'_, L> {
 
     fn halt_running(&mut self, index: usize, agents: u64) {
         let node = &self.tree.nodes[index];
+        if let NodeKind::TryCatch { catch_on_halt: true } = node.kind {
+            self.catch_halt(index, agents);
+        }
         self.halt_children_except(index, index, agents);
         match node.kind {
             NodeKind::Leaf { number, .. } => {

@@ -37,7 +37,8 @@ pub struct NodeCounters {
     pub timer: Option<usize>,
     /// The cycles that a repeat has left.
     pub repeats_left: Option<usize>,
-    /// The cycle that a repeat is in, from 1, if its count comes from a key; else 0.
+    /// The cycle that a repeat is in, from 1, if its count comes from a key; else 0. For a loop, the number of
+    /// listed items that it has taken.
     pub cycle: Option<usize>,
     /// A planner's.
     pub plan: Option<PlanCounters>,
@@ -104,9 +105,10 @@ impl Tree {
     pub fn flag_masks(&self, node: usize) -> impl Iterator<Item = (NodeFlag, usize)> + use<> {
         use NodeFlag::*;
         let own: &[_] = match self.kind(node) {
-            NodeKind::Sequence { .. } | NodeKind::Yielding { .. } | NodeKind::Rules(_) => {
-                &[(Advanced, 0)]
-            }
+            NodeKind::Sequence { .. }
+            | NodeKind::TryCatch { .. }
+            | NodeKind::Yielding { .. }
+            | NodeKind::Rules(_) => &[(Advanced, 0)],
             NodeKind::RunOnce { .. } => &[(Spent, 0), (SpentWithSuccess, 1)],
             NodeKind::Machine { .. } => &[(EntryChosen, 1)],
             NodeKind::Cooldown(_) => &[(Armed, 0)],
@@ -144,6 +146,7 @@ impl Tree {
             NodeKind::Repeat { .. } => {
                 (counters.repeats_left, counters.cycle) = (Some(first), Some(first + 1))
             }
+            NodeKind::Loop { .. } => counters.cycle = Some(first),
             NodeKind::Planner { number, .. } => {
                 let own = &self.tables.planners[number as usize];
                 counters.plan = Some(PlanCounters {

@@ -1,6 +1,6 @@
 //! A behaviour tree as one flat array, shared by all its agents.
 
-use super::{Bytecode, Learner, Pattern, Planner, RuleSet, Status, Transition};
+use super::{Bytecode, Learner, Pattern, Planner, Queue, RuleSet, Status, Transition};
 
 /// What a node does. A `u32` is the index of one of the tree's [`Bytecode`]s, unless the variant says otherwise.
 ///
@@ -20,6 +20,9 @@ pub enum NodeKind {
     Parallel { successes: u16, failures: u16, skips_succeed: bool },
     /// Runs all children to their ends, and fails if at least `failures` of them failed.
     ParallelAll { failures: u16 },
+    /// Runs all children but the last as a sequence. If that fails, it runs the last, and then fails. With
+    /// `catch_on_halt`, a halt of the sequence ticks the last child once.
+    TryCatch { catch_on_halt: bool },
     /// Its first child picks the second or the third.
     IfThenElse,
     /// As `IfThenElse`, but checks the condition on every tick.
@@ -37,8 +40,11 @@ pub enum NodeKind {
     Inverter,
     /// Succeeds when its child finishes.
     Force { swap: bool },
-    /// Repeats its child until it has succeeded `times` times; for ever if that is -1.
-    Repeat { swap: bool, times: u32 },
+    /// Repeats its child until it has succeeded `times` times; for ever if that is -1. The count `varies` if it
+    /// comes from a key.
+    Repeat { swap: bool, times: u32, varies: bool },
+    /// Runs its child for each item of one of [`NodeTables::queues`], and returns `if_empty` once none is left.
+    Loop { queue: u32, if_empty: Status },
     /// Runs until its child fails.
     KeepRunning,
     /// Ticks its child after this many milliseconds.
@@ -101,6 +107,7 @@ pub struct NodeTables {
     pub rule_sets: Vec<RuleSet>,
     pub patterns: Vec<Vec<Pattern>>,
     pub learners: Vec<Learner>,
+    pub queues: Vec<Queue>,
     /// The number of facts that each agent's working memory can hold.
     pub fact_capacity: usize,
 }
@@ -164,7 +171,7 @@ impl NodeKind {
     /// The number of masks that the node needs for itself, and for each child.
     pub(super) fn mask_counts(self) -> (u32, u32) {
         match self {
-            Self::Sequence { .. } | Self::Cooldown(_) => (1, 0),
+            Self::Sequence { .. } | Self::TryCatch { .. } | Self::Cooldown(_) => (1, 0),
             Self::Yielding { .. } => (1, 1),
             Self::Parallel { .. } | Self::ParallelAll { .. } => (0, 2),
             Self::RunOnce { .. } => (2, 0),
@@ -181,6 +188,7 @@ impl NodeKind {
             | Self::Timeout(_)
             | Self::Cooldown(_)
             | Self::Sleep(_)
+            | Self::Loop { .. }
             | Self::Transition(_) => 1,
             Self::Repeat { .. } => 2,
             Self::Planner { counters, .. } => counters,
@@ -214,6 +222,17 @@ impl Tree {
         self.registers = self.registers.max(code.registers());
         self.codes.push(code);
         self.codes.len() as u32 - 1
+    }
+
+    /// All its bytecode.
+    pub fn codes(&self) -> &[Bytecode] {
+        &self.codes
+    }
+
+    /// Whether halting it can tick nodes.
+    pub fn ticks_on_halt(&self) -> bool {
+        let catches = |node: &Node| node.kind == NodeKind::TryCatch { catch_on_halt: true };
+        !self.tables.transitions.is_empty() || self.nodes.iter().any(catches)
     }
 
     /// The bytecode with this index.

@@ -4,13 +4,13 @@ use throng_systems::decide::{Learner, NodeKind, QTable};
 
 use super::{Part, port, text};
 use crate::Result;
-use crate::behaviour::blackboard::parse_number;
 use crate::behaviour::compile::{Compiler, Cursor, check_children};
 use crate::behaviour::learner_table::{LearnerTable, learner_id, without_conditions};
 use crate::behaviour::ports::Port;
 use crate::behaviour::script;
 use crate::behaviour::xml::Element;
 use crate::core::limits::{SHARE, check_whole};
+use crate::core::parse_number;
 
 const OBSERVE: Port<'_> =
     port("observe", "Up to 10 conditions, parted by ; whose truths are the state");

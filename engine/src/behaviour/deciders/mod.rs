@@ -1,6 +1,7 @@
 //! Deciders: state machines, planners, rule systems and learning selectors. Each compiles its own
 //! XML elements to several nodes. This file has their declarations and shared parsing.
 
+mod clips;
 mod facts;
 mod learner;
 mod machine;
@@ -18,6 +19,8 @@ use crate::behaviour::xml::Element;
 use crate::core::limits::check_whole;
 use crate::{Error, Result};
 
+pub(super) use self::clips::in_animator;
+pub(crate) use self::clips::{ClipLeaf, ClipUse, Clips};
 pub(super) use self::machine::Machines;
 
 type Add = fn(&mut Compiler<'_>, &Element, Cursor) -> Result<()>;

@@ -1,16 +1,20 @@
-//! A crowd's tree and blackboard, and the `[[object]]` tables.
+//! A crowd's tree, blackboard and animator, and the `[[object]]` tables.
 
 use std::path::Path;
 
 use super::locate;
 use crate::core::limits;
 use crate::formats::toml_table::{Field, Table};
-use crate::{Behaviour, Crowd, Error, Result, SmartObject, Value};
+use crate::{Animator, Behaviour, Crowd, Error, Result, SmartObject, Value};
 
 /// Loads the file or the list of files that `field` names.
 pub(super) fn load_trees(field: Field<'_>, folder: &Path) -> Result<Behaviour> {
     let files = field.list().into_iter().map(|name| locate(name, folder));
     Behaviour::load_all(files.collect::<Result<Vec<_>>>()?).map_err(Error::without_location_if_io)
+}
+
+pub(super) fn load_animator(field: Field<'_>, folder: &Path) -> Result<Animator> {
+    Animator::load(locate(field, folder)?).map_err(Error::without_location_if_io)
 }
 
 pub(super) fn set_main_tree(crowd: Crowd, id: Field<'_>) -> Result<Crowd> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use throng_io::unknown_name;
 
-use super::behaviour::{load_trees, set_blackboard, set_main_tree};
+use super::behaviour::{load_animator, load_trees, set_blackboard, set_main_tree};
 use super::keys::{names, read_keys};
 use super::load;
 use super::motion::{parse_groups, parse_model, set_steering};
@@ -46,6 +46,7 @@ const STRUCTURED_KEYS: &[(&str, SetKey)] = &[
     ("scent", |crowd, field, _| set_scent(crowd, field.table()?)),
     ("memory", |crowd, field, _| set_memory(crowd, field.table()?)),
     ("tree", |crowd, field, folder| Ok(crowd.behaviour(load_trees(field, folder)?))),
+    ("animator", |crowd, field, folder| Ok(crowd.animator(load_animator(field, folder)?))),
     ("main_tree", |crowd, field, _| set_main_tree(crowd, field)),
     ("blackboard", |crowd, field, _| set_blackboard(crowd, field.table()?)),
 ];

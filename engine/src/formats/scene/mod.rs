@@ -353,6 +353,8 @@ impl Scene {
         let buffers: Vec<_> = scene.files.iter().flat_map(|file| buffer_files(file)).collect();
         scene.files.extend(buffers);
         let behaviours = scene.crowds.iter().flat_map(|(entry, _)| &entry.crowd.behaviour);
+        let animators = scene.crowds.iter().flat_map(|(entry, _)| &entry.crowd.animator);
+        let behaviours = behaviours.chain(animators.map(|animator| &animator.machines));
         scene.files.extend(behaviours.flat_map(|behaviour| behaviour.files().map(Path::to_owned)));
         scene
             .files

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Error, Result, Simulation};
+use crate::{Error, Pose, Result, Simulation};
 
 /// Turns frame times into whole steps, and says how far to blend between the last two.
 #[derive(Clone, Debug)]
@@ -69,6 +69,27 @@ impl FixedStep {
     /// Fills `heights` with the z that goes with each of those positions.
     pub fn read_heights(&self, simulation: &Simulation, heights: &mut Vec<f32>) {
         simulation.read_earlier_heights((1.0 - self.blend) * simulation.dt(), heights);
+    }
+
+    /// Fills `facings` with the direction that each agent faces in this frame. Only an [animated](crate::Crowd::stride)
+    /// crowd turns between steps; other agents face as they did after the last.
+    pub fn read_facings(&self, simulation: &Simulation, facings: &mut Vec<[f32; 2]>) {
+        simulation.read_earlier_facings(1.0 - self.blend, facings);
+    }
+
+    /// As [`Simulation::read_gait_phases`], for this frame.
+    pub fn read_gait_phases(&self, simulation: &Simulation, phases: &mut Vec<f32>) {
+        simulation.read_earlier_gait_phases(1.0 - self.blend, phases);
+    }
+
+    /// As [`Simulation::read_link_progress`], for this frame.
+    pub fn read_link_progress(&self, simulation: &Simulation, progress: &mut Vec<f32>) {
+        simulation.read_earlier_link_progress(1.0 - self.blend, progress);
+    }
+
+    /// As [`Simulation::read_poses`], for this frame.
+    pub fn read_poses(&self, simulation: &Simulation, poses: &mut Vec<Pose>) {
+        simulation.read_earlier_poses(1.0 - self.blend, poses);
     }
 
     /// The frame time that was never simulated because of [`Self::max_steps`].

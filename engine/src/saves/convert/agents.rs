@@ -29,6 +29,7 @@ pub(super) fn capture(crowd: &CrowdState, now: u64) -> durable::Agents {
         orders: capture_orders(&view),
         routings: view.routes.iter().map(|route| route.context.profile).collect(),
         heights: (!view.verticals.is_empty()).then(|| capture_heights(&view)),
+        gaits: (!view.gaits.is_empty()).then(|| super::animation::capture_gaits(view.gaits)),
         steering: (!view.steering.is_empty()).then(|| capture_steering(&view)),
         perception: (!view.percepts.is_empty()).then(|| perception::capture(crowd, now)),
     }
@@ -64,6 +65,7 @@ pub(in crate::saves) fn write_columns(
     }
     write_orders(columns, &saved.orders)?;
     saved.heights.iter().try_for_each(|saved| write_heights(columns, saved))?;
+    saved.gaits.iter().try_for_each(|saved| super::animation::write_gaits(columns.gaits, saved))?;
     saved.steering.iter().try_for_each(|saved| write_steering(columns, saved))?;
     saved.perception.iter().try_for_each(|saved| perception::write(columns.percepts, saved))
 }
@@ -195,8 +197,18 @@ pub(super) fn restore_headway(state: &mut State) {
 fn capture_heights(view: &View<'_>) -> durable::Heights {
     let verticals = view.verticals;
     let crossing = |row: usize| {
-        let Crossing { link, from, corners, to, speed, waited, side, is_hosted, room } =
-            view.crossing(row)?;
+        let Crossing {
+            link,
+            from,
+            corners,
+            to,
+            speed,
+            waited,
+            side,
+            is_hosted,
+            room,
+            earlier_legs,
+        } = view.crossing(row)?;
         Some(durable::Crossing {
             row,
             link,
@@ -208,6 +220,7 @@ fn capture_heights(view: &View<'_>) -> durable::Heights {
             side,
             is_hosted,
             room,
+            earlier_legs,
         })
     };
     durable::Heights {
@@ -245,6 +258,7 @@ fn write_heights(columns: &mut Columns<'_>, saved: &durable::Heights) -> Result<
         side,
         is_hosted,
         room,
+        earlier_legs,
     } in crossings
     {
         ensure_near("the end of a link", to.iter().chain(from.iter().chain(&corners).flatten()))?;
@@ -263,6 +277,7 @@ fn write_heights(columns: &mut Columns<'_>, saved: &durable::Heights) -> Result<
                 speed,
                 waited: seconds_held_up,
                 room,
+                earlier_legs,
                 side,
                 is_hosted,
             }),

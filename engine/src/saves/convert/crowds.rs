@@ -2,7 +2,7 @@
 
 use throng_systems::motion::AvoidanceModel;
 
-use super::{Convert, agents, convert_variants, durable, trees};
+use super::{Convert, agents, animation, convert_variants, durable, trees};
 use crate::motion::{MotionOptions, SteerKind};
 use crate::perception::SenseOptions;
 use crate::state::State;
@@ -54,6 +54,8 @@ pub(super) fn capture(state: &State) -> Vec<durable::Crowd> {
                 .map(|(layer, per_second)| durable::Scent { layer, per_second }),
             agents: agents::capture(crowd, state.world.time.tick),
             behaviour: tree.map(|(bound_tree, states)| trees::capture(bound_tree, states, state)),
+            stride: settings.stride,
+            animator: animation::capture(state, id),
         }
     });
     all.collect()
@@ -94,6 +96,8 @@ pub(super) fn restore(state: &mut State, saved: &[durable::Crowd]) -> Result<()>
             stand_ins: false,
             is_learning: false,
             behaviour: None,
+            stride: saved.stride,
+            animator: None,
             policy: None,
             blackboard: Vec::new(),
         })?;

@@ -4,6 +4,7 @@
 //! every other length, index and id itself. What the durable part lacks starts anew: agents ask for paths again.
 
 mod agents;
+mod animation;
 mod commands;
 mod crowds;
 mod documents;
@@ -97,6 +98,7 @@ pub(super) fn restore(saved: &durable::World, present: &State) -> Result<State> 
     objects::restore_kinds(state, &saved.objects)?;
     state.adopt_host_state(present)?;
     trees::restore(state, &saved.crowds)?;
+    animation::restore(state, &saved.crowds)?;
     objects::restore(state, &saved.objects)?;
     objects::restore_claims(state, &saved.cover_claims);
     state.pending_events = saved.pending_events.iter().map(values::restore_event).collect();

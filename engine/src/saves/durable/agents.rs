@@ -76,6 +76,8 @@ pub struct Agents {
     pub routings: Column<u16>,
     /// Present on a map with heights or links.
     pub heights: Option<Heights>,
+    /// If the crowd is animated.
+    pub gaits: Option<super::Gaits>,
     /// Present if the crowd has steering behaviours, limits or a model that steers.
     pub steering: Option<SteeringProgress>,
     /// Present if the crowd has senses.
@@ -147,6 +149,9 @@ pub struct Crossing {
     pub is_hosted: bool,
     /// The share of its next step that others on links leave free.
     pub room: f32,
+    /// The share of the way that lies before its leg, in 65,535ths.
+    #[serde(default)]
+    pub earlier_legs: u16,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Agents, Behaviour, Place, Routing, Teams};
+use super::{Agents, Animator, Behaviour, Place, Routing, Teams};
 
 #[derive(Serialize, Deserialize)]
 pub struct Crowd {
@@ -36,6 +36,9 @@ pub struct Crowd {
     pub scent: Option<Scent>,
     pub agents: Agents,
     pub behaviour: Option<Behaviour>,
+    /// `None` unless the crowd is animated.
+    pub stride: Option<f32>,
+    pub animator: Option<Animator>,
 }
 
 /// In the words of a scene file, so that a new model or parameter is no change to the format.

@@ -5,6 +5,7 @@
 //! and angles in degrees. A tick is a number of steps since the simulation began.
 
 mod agents;
+mod animation;
 mod columns;
 mod crowds;
 mod groups;
@@ -22,6 +23,7 @@ mod values;
 mod zones;
 
 pub use agents::*;
+pub use animation::*;
 pub use columns::*;
 pub use crowds::*;
 pub use groups::*;

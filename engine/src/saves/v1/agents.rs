@@ -242,6 +242,7 @@ impl Table {
             speeds: columns.physiques.iter().map(|body| body.max_speed).collect(),
             orders: orders(columns),
             routings: columns.routes.iter().map(|route| route.terms.profile).collect(),
+            gaits: None,
             heights: shape.footings.then(|| heights(&columns.footings)),
             steering: shape.helms.then(|| steering(&columns.helms)),
             perception: (shape.percepts)
@@ -300,6 +301,7 @@ fn heights(footings: &[Footing]) -> durable::Heights {
             side: 0,
             is_hosted: false,
             room: 0.0,
+            earlier_legs: 0,
         })
     };
     durable::Heights {

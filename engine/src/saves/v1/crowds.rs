@@ -233,6 +233,8 @@ impl CrowdState {
             senses: rules.senses.as_ref().map(|senses| senses.migrate(state)).transpose()?,
             scent: scent.transpose()?,
             behaviour: behaviour.transpose()?,
+            stride: None,
+            animator: None,
             agents,
         })
     }
