@@ -75,7 +75,9 @@ pub use navigation::{
     PathFinder, PathLink, RayHit, Routing, Search, Tactic, Up, Waypoints,
 };
 pub use objects::{ObjectState, SmartObject};
-pub use perception::{Hearing, Influence, RayTest, Recollection, Sense, Sight, Smell};
+pub use perception::{
+    Hearing, Influence, InfluenceGrid, RayTest, Recollection, Sense, Sight, Smell,
+};
 pub use play::{Aim, AimAssist, Bindings, Camera, CameraManager, Input, Motors, Rumble, Viewpoint};
 pub use saves::{Divergence, Recording, Snapshot};
 pub use settings::Settings;

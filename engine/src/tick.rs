@@ -9,6 +9,7 @@ mod publish;
 use throng_jobs::Mailbox;
 use throng_profiling::Plot;
 use throng_systems::crowd::Notices;
+use throng_systems::sense::FogScratch;
 
 use crate::behaviour::Request;
 use crate::command::Command;
@@ -41,6 +42,7 @@ pub(crate) struct Runtime {
 pub(crate) struct Scratch {
     pub(crate) index: SpatialIndex,
     targets: TargetGrid,
+    fog: FogScratch,
     motion: MotionScratch,
     changes: PerChunk<MemoryChanges>,
     outboxes: PerChunk<Vec<Request>>,

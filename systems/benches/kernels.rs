@@ -14,7 +14,7 @@ use throng_systems::nav::{
     AreaCosts, Costs, Finder, Grid, PathQuery, PostProcess, SearchMethod, Terrain,
 };
 use throng_systems::sense::{InfluenceMap, Observer, Sight, Sighting};
-use throng_systems::spatial::{Body, Walls, visit_neighbours};
+use throng_systems::spatial::{Body, Tiling, Walls, visit_neighbours};
 
 const AGENTS: usize = 16_384;
 const SIDE: usize = 128;
@@ -113,14 +113,17 @@ fn crowd_kernels(criterion: &mut Criterion, density: f32, walls: &Walls) {
 }
 
 fn influence(criterion: &mut Criterion, walls: &Walls) {
-    let mut map = InfluenceMap::new(Vec2::ZERO, IVec2::splat(256), 1.0, 0.5, 0.99, Some(walls));
+    let tiling = Tiling::new(Vec2::ZERO, IVec2::splat(256), 1.0);
+    let mut map = InfluenceMap::new(tiling, None).stamped(0.5, 0.99);
     let mut group = criterion.benchmark_group("influence");
     group.throughput(Throughput::Elements(256 * 256));
     for (name, set) in InstructionSet::available() {
         group.bench_function(name, |bench| {
             bench.iter(|| {
-                map.stamp(Vec2::splat(100.5).extend(0.0), 1.0);
-                map.update().1.for_each(|rows| rows.run(set));
+                for tile in 0..tiling.tile_count() {
+                    map.stamp(tiling.disc_round(tile).0.extend(0.0), 1.0);
+                }
+                map.update(Some(walls)).1.for_each(|chunk| chunk.run(set));
                 map.finish_update();
             });
         });

@@ -8,7 +8,7 @@ use throng_systems::math::{IVec2, InstructionSet, Random, Vec2, Vec3, mask_where
 use throng_systems::sense::{
     Hearing, InfluenceMap, Observer, Sight, Sighting, Sound, SoundIndex, Visibles,
 };
-use throng_systems::spatial::{BitGrid, Body, Walls};
+use throng_systems::spatial::{BitGrid, Body, Tiling, Walls};
 
 #[test]
 fn sight_equals_brute_force() {
@@ -98,15 +98,15 @@ fn sight_equals_brute_force() {
     assert!(seen > 2000 && hidden > 200, "{seen} and {hidden}");
 }
 
-fn step(map: &mut InfluenceMap, set: InstructionSet) {
-    map.update().1.for_each(|rows| rows.run(set));
+fn step(map: &mut InfluenceMap, walls: &Walls, set: InstructionSet) {
+    map.update(Some(walls)).1.for_each(|chunk| chunk.run(set));
     map.finish_update();
 }
 
 #[test]
 fn influence_equals_a_plain_update() {
     let random = &mut Random::keyed(0, [2]);
-    // Large enough for several chunks; the second width fills its stored rows exactly.
+    // Large enough for several chunks; the second width fills its tiles exactly.
     for size in [IVec2::new(150, 130), IVec2::new(32, 20)] {
         let grid = random_grid(random, size, size.element_product() as usize / 40);
         let (walls, mixing, retention) = (Walls::around_grid(&grid, 1.0, Vec2::ZERO), 0.8, 0.97);
@@ -114,7 +114,11 @@ fn influence_equals_a_plain_update() {
             (0..size.element_product()).map(|n| IVec2::new(n % size.x, n / size.x)).collect();
         let index = |cell: IVec2| (cell.y * size.x + cell.x) as usize;
         let new_map = |(_, set)| {
-            (set, InfluenceMap::new(Vec2::ZERO, size, 1.0, mixing, retention, Some(&walls)))
+            (
+                set,
+                InfluenceMap::new(Tiling::new(Vec2::ZERO, size, 1.0), None)
+                    .stamped(mixing, retention),
+            )
         };
         let mut maps: Vec<_> = InstructionSet::available().map(new_map).collect();
         let mut plain = vec![0.0_f64; cells.len()];
@@ -137,13 +141,15 @@ fn influence_equals_a_plain_update() {
                         .for_each(|(_, map)| map.stamp((cell.as_vec2() + 0.5).extend(0.0), amount));
                 }
             }
-            maps.iter_mut().for_each(|(set, map)| step(map, *set));
+            maps.iter_mut().for_each(|(set, map)| step(map, &walls, *set));
         }
         for cell in cells {
             let found = maps[0].1.sample((cell.as_vec2() + 0.5).extend(0.0));
             assert!((f64::from(found) - plain[index(cell)]).abs() < 1e-4, "{cell}");
         }
-        assert!(maps.iter().all(|(_, map)| map.cells().eq(maps[0].1.cells())));
+        let values =
+            |map: &InfluenceMap| map.contents().map(|page| *page.values).collect::<Vec<_>>();
+        assert!(maps.iter().all(|(_, map)| values(map) == values(&maps[0].1)));
     }
 }
 
@@ -151,28 +157,25 @@ fn influence_equals_a_plain_update() {
 fn uphill_leads_round_a_wall_to_the_source() {
     let size = IVec2::new(21, 12);
     let grid = BitGrid::from_fn(size, |cell| cell.x != 10 || cell.y > 8);
-    let mut map = InfluenceMap::new(
-        Vec2::ZERO,
-        size,
-        1.0,
-        1.0,
-        0.99,
-        Some(&Walls::around_grid(&grid, 1.0, Vec2::ZERO)),
-    );
+    let walls = Walls::around_grid(&grid, 1.0, Vec2::ZERO);
+    let mut map = InfluenceMap::new(Tiling::new(Vec2::ZERO, size, 1.0), None).stamped(1.0, 0.99);
     let (source, mut at) = (Vec2::new(13.5, 2.5), Vec2::new(7.5, 2.5));
     for _ in 0..400 {
         map.stamp(source.extend(0.0), 1.0);
-        step(&mut map, InstructionSet::baseline());
+        step(&mut map, &walls, InstructionSet::baseline());
     }
-    assert!(map.uphill(Vec3::new(9.5, 2.5, 0.0)).y > 0.9, "beside the wall it leads to the gap");
+    assert!(
+        map.sampler().uphill(Vec3::new(9.5, 2.5, 0.0)).y > 0.9,
+        "beside the wall it leads to the gap"
+    );
     for _ in 0..300 {
-        let step = map.uphill(at.extend(0.0)) * 0.1;
+        let step = map.sampler().uphill(at.extend(0.0)) * 0.1;
         let moves = [step, step * Vec2::X, step * Vec2::Y].map(|step| at + step);
         at = moves.into_iter().find(|next| grid.is_open(next.as_ivec2())).unwrap();
     }
     assert!(at.distance(source) < 1.0, "{at}");
     assert_eq!(
-        (map.sample(Vec3::new(-0.5, -0.5, 0.0)), map.uphill(Vec3::new(99.0, 99.0, 0.0))),
+        (map.sample(Vec3::new(-0.5, -0.5, 0.0)), map.sampler().uphill(Vec3::new(99.0, 99.0, 0.0))),
         (0.0, Vec2::ZERO)
     );
 }

@@ -4,9 +4,11 @@ mod changes;
 #[path = "../common/mod.rs"]
 mod common;
 mod floors;
+mod fog;
 mod following;
 mod heights;
 mod influence;
+mod layers;
 mod links;
 mod streaming;
 

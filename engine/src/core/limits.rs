@@ -10,6 +10,8 @@ use crate::{Error, Result};
 
 /// The most agents in one simulation.
 pub(crate) const MAX_AGENTS: usize = 50_000_000;
+/// About the least memory that an agent takes in a step, in bytes.
+pub(crate) const AGENT_BYTES: usize = 300;
 /// The most cells along one side of a map.
 pub(crate) const MAX_MAP_SIDE: usize = 16_384;
 /// The most cells in a map or an influence layer.

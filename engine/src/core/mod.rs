@@ -7,6 +7,7 @@ mod files;
 mod ids;
 mod key;
 pub(crate) mod limits;
+mod memory;
 mod names;
 mod place;
 mod simd;
@@ -26,6 +27,7 @@ pub use ids::{
     SpawnTicket, UnitId,
 };
 pub(crate) use key::{Key, KeyKind, check_keys};
+pub(crate) use memory::check_memory;
 pub(crate) use names::{check_name, parse_choice};
 pub(crate) use place::check_heights;
 pub use place::{Outline, Place};

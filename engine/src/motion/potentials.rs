@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use throng_systems::crowd::{CrowdConfig, GoalKind, View};
 use throng_systems::math::Vec3;
 use throng_systems::nav::{Costs, DensityGrid, Potential, Terrain};
+use throng_systems::spatial::{FloorGrid, Tiling};
 
-use crate::core::Workers;
+use crate::core::{Workers, check_memory};
 use crate::navigation::Navigation;
 use crate::world::{CrowdState, World, views};
 use crate::zones::Zones;
@@ -97,6 +98,12 @@ impl Potentials {
                 size.x, size.y
             )));
         }
+        let tiling = Tiling::new(terrain.bounds().0.truncate(), size, cell_size);
+        let bytes = match terrain.estimate_floor_nodes(&tiling) {
+            Some(nodes) => nodes.saturating_mul(DensityGrid::NODE_BYTES + FloorGrid::NODE_BYTES),
+            None => size.element_product() as usize * DensityGrid::NODE_BYTES,
+        };
+        check_memory(format_args!("a potential field with a cell_size of {cell_size} m"), bytes)?;
         Ok((cell_size, aversion))
     }
 

@@ -1,16 +1,18 @@
 //! Sounds, memories and influence layers.
 
 use std::hash::Hash;
+use std::ops::Range;
 use std::sync::Arc;
 
-use throng_systems::math::Vec3;
+use throng_systems::math::{IVec2, Vec3};
 use throng_systems::sense;
 use throng_systems::sense::NOBODY;
 
+use super::LayerKind;
 use crate::command::Command;
-use crate::core::limits::DISTANCE;
+use crate::core::limits::{COORDINATE, DISTANCE};
 use crate::core::remembered_agent;
-use crate::{AgentId, Influence, Place, RayTest, Result, Simulation};
+use crate::{AgentId, Error, Influence, InfluenceGrid, Place, RayTest, Result, Simulation};
 
 /// How something was noticed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -104,6 +106,53 @@ impl Simulation {
         self.state.layers.names()
     }
 
+    /// The cells of an influence layer.
+    pub fn influence_grid(&self, layer: &str) -> Result<InfluenceGrid> {
+        let index = self.state.layers.index(layer)?;
+        let map = &self.state.layers.maps[index];
+        let tiling = map.tiling();
+        Ok(InfluenceGrid {
+            origin: tiling.bounds().0.into(),
+            cell_size: tiling.cell_size(),
+            columns: tiling.size().x as usize,
+            rows: tiling.size().y as usize,
+            live_cells: map.live_nodes(),
+            fog_team: match self.state.layers.descriptions[index].kind {
+                LayerKind::Fog { team } => Some(team),
+                _ => None,
+            },
+        })
+    }
+
+    /// Fills `values` with a window of a layer's [cells](Self::influence_grid), row after row. On a level they are those
+    /// of the floor at `height`, or without one the strongest of all floors.
+    pub fn read_influence(
+        &self,
+        layer: &str,
+        columns: Range<usize>,
+        rows: Range<usize>,
+        height: Option<f32>,
+        values: &mut Vec<f32>,
+    ) -> Result<()> {
+        let map = &self.state.layers.maps[self.state.layers.index(layer)?];
+        let size = map.tiling().size();
+        for (name, range, count) in [("columns", &columns, size.x), ("rows", &rows, size.y)] {
+            if range.start > range.end || range.end > count as usize {
+                return Err(Error::invalid(format!(
+                    "the {name} are {range:?}, but must lie within the layer's 0..{count}"
+                )));
+            }
+        }
+        let height = height.map_or(Ok(f32::NAN), |height| COORDINATE.check("height", height))?;
+        values.clear();
+        values.reserve(columns.len() * rows.len());
+        for row in rows {
+            let cells = columns.clone().map(|column| IVec2::new(column as i32, row as i32));
+            values.extend(cells.map(|cell| map.sampler().sample_cell(cell, height)));
+        }
+        Ok(())
+    }
+
     /// Adds `amount`, from 0 to 100,000, to an influence layer at `point`. It shows after the next step.
     /// On a level, a point without a height is on all floors.
     pub fn stamp(&mut self, layer: &str, point: impl Into<Place>, amount: f32) -> Result<()> {
@@ -127,6 +176,16 @@ impl Simulation {
         centre: impl Into<Place>,
         within: f32,
     ) -> Result<Option<[f32; 2]>> {
+        Ok(self.highest_spot_place(layer, centre, within)?.map(Place::xy))
+    }
+
+    /// As [`Self::highest_spot`], with the height of the spot's floor on a level.
+    pub fn highest_spot_place(
+        &self,
+        layer: &str,
+        centre: impl Into<Place>,
+        within: f32,
+    ) -> Result<Option<Place>> {
         self.best_spot(layer, centre.into(), within, 1.0)
     }
 
@@ -137,6 +196,16 @@ impl Simulation {
         centre: impl Into<Place>,
         within: f32,
     ) -> Result<Option<[f32; 2]>> {
+        Ok(self.lowest_spot_place(layer, centre, within)?.map(Place::xy))
+    }
+
+    /// As [`Self::highest_spot_place`], for the lowest.
+    pub fn lowest_spot_place(
+        &self,
+        layer: &str,
+        centre: impl Into<Place>,
+        within: f32,
+    ) -> Result<Option<Place>> {
         self.best_spot(layer, centre.into(), within, -1.0)
     }
 
@@ -146,16 +215,16 @@ impl Simulation {
         centre: Place,
         within: f32,
         sign: f32,
-    ) -> Result<Option<[f32; 2]>> {
+    ) -> Result<Option<Place>> {
         let disc = (centre.checked("centre")?, DISTANCE.check("within", within)?);
         let is_walkable = |spot: Vec3| {
             self.state.terrain().is_none_or(|terrain| terrain.snap_to_ground(spot).is_some())
         };
-        let found = self.state.layers.maps[self.state.layers.index(layer)?].best_cell(
+        let found = self.state.layers.maps[self.state.layers.index(layer)?].sampler().best_cell(
             disc,
             sign,
             is_walkable,
         );
-        Ok(found.map(|(spot, _)| spot.truncate().into()))
+        Ok(found.map(|(spot, _)| Place::from_vec3(spot)))
     }
 }

@@ -1,13 +1,14 @@
 //! The description of an influence layer.
 
-use throng_systems::sense::{Combination, InfluenceMap};
+use throng_systems::sense::{Combination, EXPLORED, VISIBLE};
+use throng_systems::spatial::Tiling;
 
 use crate::core::limits::{CELL_SIZE, DURATION, MAX_CELLS, SPREAD, check_area};
 use crate::{Error, Map, Result};
 
 /// A named layer of amounts on the ground, which agents stamp and sample. It spreads between cells
 /// that no wall separates, and fades. On a level each floor has its own values. In the air it is one layer
-/// for all heights, and ignores solids.
+/// for all heights, and ignores solids. It takes memory and time only where it holds something.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Influence {
@@ -16,10 +17,42 @@ pub struct Influence {
     pub(crate) spread: f32,
     pub(crate) half_life: f32,
     pub(crate) area: Option<[[f32; 2]; 2]>,
-    pub(crate) parts: Option<(Combination, [String; 2])>,
+    pub(crate) rate: Option<f32>,
+    pub(crate) kind: LayerKind,
+}
+
+/// Where a layer's values come from.
+#[derive(Clone, Debug)]
+pub(crate) enum LayerKind {
+    Stamped,
+    Fog { team: u32 },
+    Combined(Combination, [String; 2]),
+}
+
+/// The cells of an influence layer. Cell (column, row) covers x from `origin[0] + column * cell_size`, and y likewise.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct InfluenceGrid {
+    /// The low corner of the first cell.
+    pub origin: [f32; 2],
+    /// The width of a cell, in metres.
+    pub cell_size: f32,
+    /// The number of cells along x.
+    pub columns: usize,
+    /// The number of cells along y.
+    pub rows: usize,
+    /// The cells that take memory now, on all floors. They come and go in tiles of 1,024.
+    pub live_cells: usize,
+    /// The team whose fog of war the layer is, if it is one.
+    pub fog_team: Option<u32>,
 }
 
 impl Influence {
+    /// The value of [fog](Self::fog) where its team sees now.
+    pub const VISIBLE: f32 = VISIBLE;
+    /// The value of fog where its team has seen, but does not now.
+    pub const EXPLORED: f32 = EXPLORED;
+
     /// A layer that behaviours and the host refer to by `name`.
     pub fn named(name: impl Into<String>) -> Self {
         Self {
@@ -28,25 +61,44 @@ impl Influence {
             spread: 1.0,
             half_life: 5.0,
             area: None,
-            parts: None,
+            rate: None,
+            kind: LayerKind::Stamped,
         }
+    }
+
+    /// The fog of war of a team, from 0 to 31: a layer that is 1 where an agent of the team sees now, 0.5 where one has
+    /// seen, and 0 elsewhere. A cell is seen if another agent at its centre would come into [sight](crate::Sight). Fog
+    /// takes no stamps, and neither spreads nor fades.
+    pub fn fog(name: impl Into<String>, team: u32) -> Self {
+        Self { kind: LayerKind::Fog { team }, ..Self::named(name) }
+    }
+
+    /// How many times a second [fog](Self::fog) is updated, from 0.001 to 10,000; by default in every step.
+    pub fn rate(self, per_second: f32) -> Self {
+        Self { rate: Some(per_second), ..self }
     }
 
     /// Makes it the sum of two earlier layers that have the same cells. Such a combination is worked out anew
     /// in each step, takes no stamps, and has no cells, spread or half-life of its own.
     pub fn sum(self, first: impl Into<String>, second: impl Into<String>) -> Self {
-        Self { parts: Some((Combination::Sum, [first.into(), second.into()])), ..self }
+        Self { kind: LayerKind::Combined(Combination::Sum, [first.into(), second.into()]), ..self }
     }
 
     /// As [`Self::sum`], but the first less the second, which shows which side holds the ground.
     pub fn difference(self, first: impl Into<String>, second: impl Into<String>) -> Self {
-        Self { parts: Some((Combination::Difference, [first.into(), second.into()])), ..self }
+        Self {
+            kind: LayerKind::Combined(Combination::Difference, [first.into(), second.into()]),
+            ..self
+        }
     }
 
     /// As [`Self::sum`], but their sum less their absolute difference, which is high where the two
     /// meet.
     pub fn tension(self, first: impl Into<String>, second: impl Into<String>) -> Self {
-        Self { parts: Some((Combination::Tension, [first.into(), second.into()])), ..self }
+        Self {
+            kind: LayerKind::Combined(Combination::Tension, [first.into(), second.into()]),
+            ..self
+        }
     }
 
     /// The width of a cell; by default that of a square grid's cells, or else 1 m.
@@ -71,9 +123,14 @@ impl Influence {
         Self { area: Some([corner.into(), opposite.into()]), ..self }
     }
 
-    /// Checks the description and makes the empty layer. An area or a cell size that was left to
-    /// the map is written back into the description.
-    pub(crate) fn build(&mut self, map: Option<&Map>, dt: f32) -> Result<InfluenceMap> {
+    /// The shares of a cell that a step of `dt` seconds mixes with its neighbours, and that it leaves.
+    pub(crate) fn mixing_and_retention(&self, dt: f32) -> Result<(f32, f32)> {
+        let mixing = (SPREAD.check("spread", self.spread)? * dt).min(1.0);
+        Ok((mixing, libm::exp2f(-dt / DURATION.check("half_life", self.half_life)?)))
+    }
+
+    /// Checks the area and the cell size. One that was left to the map is written back into the description.
+    pub(crate) fn tiling(&mut self, map: Option<&Map>) -> Result<Tiling> {
         let no_area = || Error::invalid("an influence layer on open ground needs an area");
         let (low, high) =
             check_area("area", self.area.or(map.map(Map::bounds)).ok_or_else(no_area)?)?;
@@ -88,27 +145,7 @@ impl Influence {
                 size.x, size.y
             )));
         }
-        let mixing = (SPREAD.check("spread", self.spread)? * dt).min(1.0);
-        let retention = libm::exp2f(-dt / DURATION.check("half_life", self.half_life)?);
         (self.area, self.cell_size) = (Some([low.into(), high.into()]), Some(cell_size));
-        let terrain = map.map(Map::terrain);
-        let layer = InfluenceMap::new(
-            low,
-            size,
-            cell_size,
-            mixing,
-            retention,
-            terrain.and_then(|own| own.walls()),
-        );
-        let Some(floors) = terrain.and_then(|own| own.floor_grid(low, size, cell_size)) else {
-            return Ok(layer);
-        };
-        if floors.spots().len() > MAX_CELLS {
-            return Err(Error::invalid(format!(
-                "the layer would have {} cells on all its floors, but the most is {MAX_CELLS}; change its area or cell_size",
-                floors.spots().len()
-            )));
-        }
-        Ok(layer.with_floors(floors))
+        Ok(Tiling::new(low, size, cell_size))
     }
 }

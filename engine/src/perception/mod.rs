@@ -1,6 +1,7 @@
-//! Sight, hearing, smell, memory and influence layers.
+//! Sight, hearing, smell, memory, influence layers and fog.
 
 mod api;
+mod fog;
 mod influence;
 mod layers;
 mod ray_test;
@@ -10,7 +11,9 @@ mod sounds;
 mod target_grid;
 
 pub use api::{Recollection, Sense};
-pub use influence::Influence;
+pub(crate) use fog::update_fog;
+pub(crate) use influence::LayerKind;
+pub use influence::{Influence, InfluenceGrid};
 pub(crate) use layers::{InfluenceLayers, combine_layers};
 pub use ray_test::RayTest;
 pub(crate) use ray_test::SharedRayTest;

@@ -2,14 +2,15 @@
 //!
 //! It is serde of internal types, so it changes with them. A release that cannot read it makes it anew.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use throng_systems::crowd::{MemberOrder, ResumeColumns, Zone};
 use throng_systems::decide::{StateDifference, TreeStates};
 use throng_systems::math::Vec2;
 use throng_systems::motion::formation::Trail;
 use throng_systems::nav::{EditHistory, FlowFields, InfluenceCosts, Prepared, WaypointPool};
-use throng_systems::sense::{CoverPoints, InfluenceMap, SoundKeys};
-
+use throng_systems::sense::{CoverPoints, InfluenceMap, Passages, SoundKeys};
 use throng_systems::spatial::FloorGrid;
 
 use super::{convert, durable};
@@ -30,6 +31,7 @@ const LAYOUT: u32 = 2;
 pub(super) struct Resume {
     crowds: Vec<CrowdResume>,
     navigation: Option<NavigationResume>,
+    layers: LayersResume,
     sounds: SoundKeys,
     exits: Vec<ExitResume>,
     zones: ZoneIndex,
@@ -75,8 +77,15 @@ struct NavigationResume {
 #[derive(Serialize, Deserialize)]
 struct Surveys {
     cover: Option<CoverPoints>,
-    layer_walls: Vec<Vec<bool>>,
-    layer_floors: Vec<Option<FloorGrid>>,
+}
+
+/// What the layers have surveyed of the map, which depends on the edits that it has had.
+#[derive(Serialize, Deserialize)]
+struct LayersResume {
+    /// One for each set of cells on a level.
+    floors: Vec<Arc<FloorGrid>>,
+    /// The live pages of each layer.
+    pages: Vec<Vec<(u32, Passages)>>,
 }
 
 /// It depends on the obstacles that were closed when the exit was added.
@@ -134,6 +143,10 @@ impl Resume {
         Ok(Self {
             crowds: crowds.collect::<Result<_>>()?,
             navigation: state.navigation.as_ref().map(|own| NavigationResume::capture(own, state)),
+            layers: LayersResume {
+                floors: state.layers.floor_grids(),
+                pages: state.layers.maps.iter().map(InfluenceMap::surveys).collect(),
+            },
             sounds: state.sounds.keys(),
             exits: exits
                 .map(|exit| ExitResume {
@@ -189,20 +202,16 @@ impl Resume {
             }
         }
         for (navigation, own) in paired(state.navigation.as_mut_slice(), self.navigation)? {
-            if let Some(Surveys { cover, layer_walls, layer_floors }) = own.apply(navigation)? {
+            if let Some(Surveys { cover }) = own.apply(navigation)? {
                 state.cover.cover = cover;
-                for ((layer, floors), saved) in
-                    paired(&mut state.layers.maps, layer_floors)?.zip(&world.layers)
-                {
-                    if let Some(floors) = floors {
-                        (layer.floors()?.cells() == floors.cells())
-                            .then(|| layer.set_floors(floors))?;
-                        convert::write_layer(layer, saved).ok()?;
-                    }
-                }
-                paired(&mut state.layers.maps, layer_walls)?
-                    .try_for_each(|(layer, walls)| layer.set_open_sides(&walls))?;
             }
+        }
+        let LayersResume { floors, pages } = self.layers;
+        let walls = state.navigation.as_ref().and_then(|own| own.terrain().walls());
+        for ((layer, pages), saved) in paired(&mut state.layers.maps, pages)?.zip(&world.layers) {
+            layer
+                .reset(floors.iter().find(|own| own.tiling() == layer.tiling()).cloned(), pages)?;
+            convert::write_layer(layer, &saved.cells, walls).ok()?;
         }
         state.sounds.set_keys(self.sounds)?;
         for (exit, ExitResume { spots, widest }) in paired(&mut state.zones.exits, self.exits)? {
@@ -240,11 +249,7 @@ impl Resume {
 
 impl NavigationResume {
     fn capture(navigation: &Navigation, state: &State) -> Self {
-        let surveys = || Surveys {
-            cover: state.cover.cover.clone(),
-            layer_walls: state.layers.maps.iter().map(InfluenceMap::open_sides).collect(),
-            layer_floors: state.layers.maps.iter().map(|layer| layer.floors().cloned()).collect(),
-        };
+        let surveys = || Surveys { cover: state.cover.cover.clone() };
         Self {
             // A copy drops what finished searches have left behind.
             path_queues: navigation.path_queues.clone(),

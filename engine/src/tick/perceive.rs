@@ -8,17 +8,17 @@ use crate::CrowdId;
 use crate::core::Workers;
 use crate::messages::SENSE_MESSAGES;
 use crate::navigation::{Navigation, PathRequests, deliver_paths, repair};
-use crate::perception::{Sensing, combine_layers, index_targets, reindex_sounds};
+use crate::perception::{Sensing, combine_layers, index_targets, reindex_sounds, update_fog};
 use crate::state::State;
 use crate::world::{CrowdState, update_grid};
 
 impl Runtime {
     /// Writes percepts, memories, influence layers and routes. The three jobs share one phase, and
-    /// each reads the layers as the last step left them.
+    /// each reads the layers as the last step left them. Fog and combinations follow.
     pub(super) fn perceive(&mut self, state: &mut State) {
         let Self {
             workers,
-            scratch: Scratch { index, targets, changes, motion, .. },
+            scratch: Scratch { index, targets, changes, motion, fog, .. },
             events,
             report,
             ray_test,
@@ -53,11 +53,13 @@ impl Runtime {
             navigation.pending() > 0 || navigation.flow_fields.builder.is_busy()
         });
 
-        let cells = layers.maps.iter().map(|layer| layer.cells().len()).sum();
+        let stamped = layers.maps.iter().filter(|layer| layer.takes_stamps());
+        let cells = stamped.map(InfluenceMap::live_nodes).sum();
+        let walls = navigation.as_ref().and_then(|own| own.terrain().walls());
         let (mut samplers, mut updates) = (ArenaVec::new_in(arena), ArenaVec::new_in(arena));
-        for (sampler, rows) in layers.maps.iter_mut().map(InfluenceMap::update) {
+        for (sampler, chunks) in layers.maps.iter_mut().map(|layer| layer.update(walls)) {
             samplers.push(sampler);
-            updates.extend(rows);
+            updates.extend(chunks);
         }
         let samplers = samplers.into_bump_slice();
 
@@ -101,10 +103,12 @@ impl Runtime {
             tick: world.time.tick,
         };
         sensing.add_job(&mut phase, memories, wanted_by, changes);
-        phase.job("influence", cells, updates, move |rows, _| rows.run(instruction_set));
+        phase.job("influence", cells, updates, move |chunk, _| chunk.run(instruction_set));
         phase.run();
 
         layers.maps.iter_mut().for_each(InfluenceMap::finish_update);
+        let blockers = (navigation.as_ref().map(Navigation::terrain), ray_test.as_deref());
+        update_fog(workers, world, blockers, layers, fog);
         combine_layers(workers, layers);
         if let Some(navigation) = navigation.as_mut().filter(|_| is_searching) {
             workers.scheduler.serial("paths", || {

@@ -9,7 +9,8 @@ use super::index::IsIndexed;
 use super::list_term::ListTerm;
 use super::slots::{Location, Slots};
 use crate::core::Time;
-use crate::core::limits::MAX_AGENTS;
+use crate::core::check_memory;
+use crate::core::limits::{AGENT_BYTES, MAX_AGENTS};
 use crate::{AgentId, CrowdId, Detail, Error, ErrorKind, Result};
 
 /// All agents, by crowd and by id, with the clock and the seed. Every stage reads or writes it.
@@ -61,7 +62,7 @@ impl World {
         self.crowds[crowd].table.view().place(row)
     }
 
-    /// Fails if `more` agents would exceed the limit on agents.
+    /// Fails if `more` agents would exceed the limit on agents, or not fit in memory.
     pub(crate) fn check_room_for(&self, more: usize) -> Result<()> {
         let total = self.slots.living().saturating_add(more);
         if total > MAX_AGENTS {
@@ -69,7 +70,7 @@ impl World {
                 "that makes {total} agents, but the most is {MAX_AGENTS}"
             )));
         }
-        Ok(())
+        check_memory(format_args!("{more} agents"), more.saturating_mul(AGENT_BYTES))
     }
 
     /// Reserves memory for more `agents` in a crowd.

@@ -7,15 +7,17 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use glam::{IVec2, Vec2, Vec3};
+use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::Terrain;
 use super::grid::PricedTile;
 use super::lazy_map::LazyMap;
 use super::mesh::TileGraph;
-use crate::math::{floored, max};
+use crate::math::max;
 use crate::sense::InfluenceSampler;
+use crate::spatial::{TILE_CELLS, TILE_SIDE, TileStore, Tiling, rows_between};
 
 /// The cells along the side of a block.
 const BLOCK: usize = 8;
@@ -30,13 +32,17 @@ const SAMPLES_PER_UNIT: u32 = 4;
 /// One layer times its weight.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Raster {
-    origin: Vec2,
-    cells_per_metre: f32,
-    size: IVec2,
-    /// Row after row, and on a level plane after plane.
-    costs: Arc<Vec<f32>>,
-    /// The height of the ground that each is for; empty unless the map is a level.
-    heights: Arc<Vec<f32>>,
+    tiling: Tiling,
+    /// Only the layer's tiles that have a cost.
+    tiles: TileStore<Arc<RasterTile>>,
+}
+
+/// The nodes of one of a layer's tiles, row after row, and on a level plane after plane.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct RasterTile {
+    costs: Vec<f32>,
+    /// The height of the ground that each cost is for; empty unless the map is a level.
+    heights: Vec<f32>,
 }
 
 /// The tables of one tile, by the serial number of the tile's survey and the size of body. `None` where influence adds nothing.
@@ -65,71 +71,95 @@ impl Hash for InfluenceCosts {
 }
 
 impl Raster {
-    #[inline]
-    fn cell_at(&self, point: Vec2) -> IVec2 {
-        floored((point - self.origin) * self.cells_per_metre)
-    }
-
     /// Takes the blocks of `layer` that have changed, and calls `changed` with the corners of each and whether any cost there has risen.
     fn renew(
         &mut self,
-        (layer, weight): (&InfluenceSampler<'_>, f32),
+        (layer, weight): (InfluenceSampler<'_>, f32),
         least: f32,
         mut changed: impl FnMut((Vec2, Vec2), bool),
     ) {
-        let [columns, rows] = self.size.to_array().map(|count| count as usize);
         // A layer that is a difference can be negative, but searches assume that no ground costs less than its area does.
         let cost =
             |value: f32| if value * weight > NEGLIGIBLE * least { value * weight } else { 0.0 };
-        let mut excess = vec![0.0; columns];
-        let length = layer.spots().len().max(columns * rows);
-        if length != self.costs.len() {
-            Arc::make_mut(&mut self.costs).resize(length, 0.0);
-            self.heights = Arc::new(layer.spots().iter().map(|spot| spot.z).collect());
-        }
-        for (plane, top) in (0..length / columns)
-            .step_by(rows)
-            .flat_map(|plane| (0..rows).step_by(BLOCK).map(move |top| (plane, top)))
-        {
-            let band = plane + top..plane + rows.min(top + BLOCK);
-            excess.fill(0.0);
-            for row in band.clone() {
-                let old = &self.costs[row * columns..][..columns];
-                for ((excess, &old), &value) in excess.iter_mut().zip(old).zip(layer.row(row)) {
-                    *excess = max(*excess, (cost(value) - old).abs() - TOLERANCE * (least + old));
+        let own = self.tiles.keys().iter().map(|&tile| tile as usize);
+        let mut tiles: Vec<usize> = own.chain(layer.live_tiles()).collect();
+        tiles.sort_unstable();
+        tiles.dedup();
+        for tile in tiles {
+            let mut has_changed = false;
+            for (plane, page) in layer.nodes.pages_of(tile).enumerate() {
+                let new = layer.page(page).unwrap_or(&[0.0; TILE_CELLS]).map(cost);
+                for (first, has_risen) in changed_blocks(self.costs(tile, plane), &new, least) {
+                    self.take_block(tile, plane, first, &new);
+                    let (tiling, low) = (&self.tiling, self.tiling.cell(tile, first));
+                    let high = (low + BLOCK as i32).min(tiling.size());
+                    changed((tiling.corner(low), tiling.corner(high)), has_risen);
+                    has_changed = true;
                 }
             }
-            for (left, part) in (0..).step_by(BLOCK).zip(excess.chunks(BLOCK)) {
-                if part.iter().any(|&excess| excess > 0.0) {
-                    let mut has_risen = false;
-                    for row in band.clone() {
-                        let own = &mut Arc::make_mut(&mut self.costs)[row * columns + left..]
-                            [..part.len()];
-                        for (own, &value) in own.iter_mut().zip(&layer.row(row)[left..]) {
-                            has_risen |= cost(value) - *own > TOLERANCE * (least + *own);
-                            *own = cost(value);
-                        }
-                    }
-                    for cell in band
-                        .clone()
-                        .flat_map(|row| (row * columns + left..).take(part.len()))
-                        .filter(|_| !layer.spots().is_empty())
-                    {
-                        for node in (cell % (columns * rows)..length).step_by(columns * rows) {
-                            Arc::make_mut(&mut self.heights)[node] = layer.spots()[node].z;
-                        }
-                    }
-                    let corner = |x: usize, y: usize| {
-                        self.origin + Vec2::new(x as f32, y as f32) / self.cells_per_metre
-                    };
-                    changed(
-                        (corner(left, top), corner(left + part.len(), band.end - plane)),
-                        has_risen,
-                    );
-                }
+            if let Some(slot) = self.tiles.slot(tile).filter(|_| has_changed) {
+                self.finish_tile(slot, layer);
             }
         }
     }
+
+    fn costs(&self, tile: usize, plane: usize) -> &[f32; TILE_CELLS] {
+        let own = self.tiles.get(tile).and_then(|own| own.costs.as_chunks().0.get(plane));
+        own.unwrap_or(&[0.0; TILE_CELLS])
+    }
+
+    /// Copies the block that begins at the cell `first` of a tile.
+    fn take_block(&mut self, tile: usize, plane: usize, first: usize, new: &[f32; TILE_CELLS]) {
+        let slot = self.tiles.slot(tile).unwrap_or_else(|| self.tiles.push(tile, Arc::default()));
+        let costs = &mut Arc::make_mut(&mut self.tiles.items[slot]).costs;
+        costs.resize(costs.len().max((plane + 1) * TILE_CELLS), 0.0);
+        for at in (first..).step_by(TILE_SIDE).take(BLOCK) {
+            costs[plane * TILE_CELLS + at..][..BLOCK].copy_from_slice(&new[at..][..BLOCK]);
+        }
+    }
+
+    /// Drops a tile that has no cost left, or else takes the heights of its floors.
+    fn finish_tile(&mut self, slot: usize, layer: InfluenceSampler<'_>) {
+        let tile = self.tiles.keys()[slot] as usize;
+        let own = Arc::make_mut(&mut self.tiles.items[slot]);
+        if own.costs.iter().all(|&cost| cost == 0.0) {
+            self.tiles.swap_remove(slot);
+        } else if let Some(floors) = &layer.nodes.floors {
+            let spots = |page: usize| &floors.spots()[page * TILE_CELLS..][..TILE_CELLS];
+            own.heights = layer.nodes.pages_of(tile).flat_map(spots).map(|spot| spot.z).collect();
+        }
+    }
+}
+
+/// The first cell of each block of a page that has changed enough, or has lost all its cost, and whether any cost in it has risen.
+fn changed_blocks(
+    old: &[f32; TILE_CELLS],
+    new: &[f32; TILE_CELLS],
+    least: f32,
+) -> SmallVec<[(usize, bool); 16]> {
+    let mut blocks = SmallVec::new();
+    for band in (0..TILE_CELLS).step_by(BLOCK * TILE_SIDE) {
+        // For each column: whether a cost has risen, has fallen, was there, and is there.
+        let mut columns = [0_u32; TILE_SIDE];
+        for row in (band..).step_by(TILE_SIDE).take(BLOCK) {
+            for ((flags, &old), &new) in columns.iter_mut().zip(&old[row..]).zip(&new[row..]) {
+                let tolerance = TOLERANCE * (least + old);
+                *flags |= u32::from(new - old > tolerance)
+                    | u32::from(old - new > tolerance) << 1
+                    | u32::from(old > 0.0) << 2
+                    | u32::from(new > 0.0) << 3;
+            }
+        }
+        for (first, part) in (band..).step_by(BLOCK).zip(columns.chunks(BLOCK)) {
+            let flags = part.iter().fold(0, |all, flags| all | flags);
+            let [has_risen, has_fallen, had_cost, has_cost] =
+                [1, 2, 4, 8].map(|bit| flags & bit != 0);
+            if has_risen || has_fallen || had_cost && !has_cost {
+                blocks.push((first, has_risen));
+            }
+        }
+    }
+    blocks
 }
 
 impl InfluenceCosts {
@@ -144,17 +174,11 @@ impl InfluenceCosts {
     ) -> Vec<u32> {
         let mut tiles = Vec::new();
         for (index, (layer, weight)) in layers.enumerate() {
-            let (origin, cells_per_metre, size) = layer.frame();
             if index == self.rasters.len() {
-                self.rasters.push(Raster {
-                    origin,
-                    cells_per_metre,
-                    size,
-                    costs: Arc::default(),
-                    heights: Arc::default(),
-                });
+                self.rasters
+                    .push(Raster { tiling: layer.nodes.tiling, tiles: TileStore::default() });
             }
-            self.rasters[index].renew((&layer, weight), least, |block, has_risen| {
+            self.rasters[index].renew((layer, weight), least, |block, has_risen| {
                 tiles.extend(terrain.tiles_in(block));
                 has_risen.then(|| risen(block));
             });
@@ -184,25 +208,26 @@ impl InfluenceCosts {
     #[inline]
     pub fn at(&self, place: Vec3) -> f32 {
         let of = |raster: &Raster| {
-            let cell = raster.cell_at(place.truncate());
-            if cell.cmplt(IVec2::ZERO).any() || cell.cmpge(raster.size).any() {
-                return 0.0;
-            }
-            let first = (cell.y * raster.size.x + cell.x) as usize;
-            let gap = |node: usize| (raster.heights[node] - place.z).abs();
-            let floors =
-                (first..raster.heights.len()).step_by(raster.size.element_product() as usize);
-            raster.costs
-                [floors.fold(first, |best, node| if gap(node) < gap(best) { node } else { best })]
+            let (tile, first) = raster.tiling.split(raster.tiling.cell_at(place.truncate())?);
+            let RasterTile { costs, heights } = &**raster.tiles.get(tile)?;
+            let gap = |node: usize| (heights[node] - place.z).abs();
+            let floors = (first..heights.len()).step_by(TILE_CELLS);
+            costs
+                .get(
+                    floors
+                        .fold(first, |best, node| if gap(node) < gap(best) { node } else { best }),
+                )
+                .copied()
         };
-        self.rasters.iter().map(of).sum()
+        self.rasters.iter().map(|raster| of(raster).unwrap_or(0.0)).sum()
     }
 
     /// The extra cost of a line, from samples a cell apart, or `spacing` metres if that is more. Also returns the work done.
     #[inline]
     pub(super) fn along(&self, from: Vec3, to: Vec3, spacing: f32) -> (f32, i64) {
         let to = if to.z.is_nan() { to.with_z(from.z) } else { to };
-        let per_metre = self.rasters.iter().map(|raster| raster.cells_per_metre).fold(0.0, max);
+        let per_metre =
+            self.rasters.iter().map(|raster| 1.0 / raster.tiling.cell_size()).fold(0.0, max);
         let length = from.truncate().distance(to.truncate());
         let samples = (length * per_metre.min(1.0 / spacing)) as u32 + 1;
         let step = (to - from) / samples as f32;
@@ -213,17 +238,14 @@ impl InfluenceCosts {
 
     /// Whether there is an extra cost anywhere in a box.
     pub(super) fn is_in(&self, low: Vec2, high: Vec2) -> bool {
-        self.rasters.iter().any(|raster| {
-            let (first, last) =
-                (raster.cell_at(low).max(IVec2::ZERO), raster.cell_at(high).min(raster.size - 1));
-            let row = |y: i32| {
-                &raster.costs
-                    [(y * raster.size.x + first.x) as usize..=(y * raster.size.x + last.x) as usize]
-            };
-            let planes =
-                (0..raster.costs.len() as i32 / raster.size.x).step_by(raster.size.y as usize);
-            let mut rows = planes.flat_map(|plane| plane + first.y..=plane + last.y);
-            first.x <= last.x && rows.any(|y| row(y).iter().any(|&cost| cost > 0.0))
+        self.rasters.iter().any(|Raster { tiling, tiles }| {
+            let span = tiling.span((low, high));
+            let mut tiles = tiling.tiles_in(span).filter_map(|tile| Some((tile, tiles.get(tile)?)));
+            tiles.any(|(tile, own)| {
+                let cells =
+                    || rows_between(tiling.clip(span, tile)).map(|cell| tiling.split(cell).1);
+                own.costs.chunks(TILE_CELLS).any(|costs| cells().any(|local| costs[local] > 0.0))
+            })
         })
     }
 }

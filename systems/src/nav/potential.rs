@@ -8,12 +8,13 @@ use std::hash::{Hash, Hasher};
 
 use glam::{IVec2, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
+use smallvec::{SmallVec, smallvec};
 
 use super::{Costs, InfluenceCosts, Region, Terrain};
 
-use crate::spatial::FloorGrid;
+use crate::spatial::{FloorGrid, Tiling};
 
-const SIDES: [IVec2; 4] = FloorGrid::SIDES;
+const SIDES: [IVec2; 4] = Tiling::SIDES;
 /// The density, as a share of the ground covered by bodies, at which a metre costs three times as
 /// much if the aversion is 1.
 const CONGESTED_DENSITY: f32 = 0.35;
@@ -64,6 +65,9 @@ impl Hash for DensityGrid {
 }
 
 impl DensityGrid {
+    /// The memory that a node takes, with its density, its counts and one [`Potential`].
+    pub const NODE_BYTES: usize = size_of::<Node>() + 5 * size_of::<f32>();
+
     /// The columns and rows of a grid over `terrain`.
     pub fn size_for(terrain: &Terrain, cell_size: f32) -> IVec2 {
         let (low, high) = terrain.bounds();
@@ -79,7 +83,10 @@ impl DensityGrid {
         aversion: f32,
     ) -> Self {
         let ((low, high), size) = (terrain.bounds(), Self::size_for(terrain, cell_size));
-        let cells = size.element_product() as usize;
+        let tiling = Tiling::new(low.truncate(), size, cell_size);
+        let floors = terrain.floor_tolerance().map(|tolerance| FloorGrid::new(tiling, tolerance));
+        // A level gets its nodes with its floors.
+        let cells = if floors.is_some() { 0 } else { size.element_product() as usize };
         let (nodes, density, counts) =
             (vec![Node::default(); cells], vec![0.0; cells], Default::default());
         let mut grid = Self {
@@ -88,9 +95,7 @@ impl DensityGrid {
             cell_size,
             radius,
             aversion,
-            floors: terrain
-                .floor_tolerance()
-                .map(|tolerance| FloorGrid::new(low.truncate(), size, cell_size, tolerance)),
+            floors,
             nodes,
             density,
             extra_costs: Vec::new(),
@@ -118,7 +123,11 @@ impl DensityGrid {
 
     /// The nodes of `cell` in all planes.
     fn nodes_of(&self, cell: IVec2) -> impl Iterator<Item = usize> + use<> {
-        (self.index(cell)..self.nodes.len()).step_by(self.size.element_product() as usize)
+        let nodes: SmallVec<[usize; 8]> = match &self.floors {
+            Some(floors) => floors.all_nodes(cell).collect(),
+            None => smallvec![self.index(cell)],
+        };
+        nodes.into_iter()
     }
 
     /// The index of the neighbouring node on `side`, which must be open.

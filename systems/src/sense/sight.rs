@@ -231,7 +231,7 @@ impl Sight {
 
     /// A box round the cone for a range of 1 m, relative to the observer.
     #[inline]
-    fn cone_box(&self, facing: Vec2) -> (Vec2, Vec2) {
+    pub(super) fn cone_box(&self, facing: Vec2) -> (Vec2, Vec2) {
         let cosine = self.cone_cosine.max(-1.0);
         let side = facing.perp() * (1.0 - cosine * cosine).sqrt();
         let (left, right) = (facing * cosine + side, facing * cosine - side);

@@ -1,21 +1,26 @@
 //! Square cells over a level, each with a node for every floor in it.
 
-use std::ops::RangeInclusive;
-
 use glam::{IVec2, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
-use crate::math::floored;
+use super::{TILE_CELLS, TILE_SIDE, TileStore, Tiling};
 
-/// The nodes lie in *planes* of one node to a cell, row after row. The first plane has each cell's lowest floor, the next
-/// the floor above that, and so on. Where a ramp passes over other ground, it thus goes from one plane to another.
+/// The nodes lie in *pages* of one node for each cell of a tile. A tile's page in the first *plane* has each cell's lowest
+/// floor, that in the next the floor above, and so on. Where a ramp passes over other ground, it thus goes from one plane to
+/// another. A tile has only as many pages as its cells have floors. A node's number is its page's times [`TILE_CELLS`],
+/// plus that of its cell in the tile.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FloorGrid {
-    origin: Vec2,
-    cell_size: f32,
-    size: IVec2,
+    tiling: Tiling,
     /// Two heights in one cell are of one floor if they differ by less than this many metres.
     tolerance: f32,
+    /// The pages of each tile that has ground, by plane.
+    stacks: TileStore<SmallVec<[u32; 4]>>,
+    /// The tile and the plane of each page.
+    pages: Vec<(u32, u8)>,
+    /// The most pages that a tile has.
+    planes: usize,
     /// For each node, the ground nearest the middle of its cell; NaN if it has none.
     spots: Vec<Vec3>,
     /// For each node, the plane of the neighbour on each side; `u8::MAX` behind a wall.
@@ -23,26 +28,26 @@ pub struct FloorGrid {
 }
 
 impl FloorGrid {
-    /// The step to each side of a cell.
-    pub const SIDES: [IVec2; 4] = [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y];
+    /// The memory that a node takes.
+    pub const NODE_BYTES: usize = size_of::<(Vec3, [u8; 4])>();
 
-    /// One plane without ground.
-    pub fn new(origin: Vec2, size: IVec2, cell_size: f32, tolerance: f32) -> Self {
-        let cells = size.element_product() as usize;
+    /// A grid without ground.
+    pub fn new(tiling: Tiling, tolerance: f32) -> Self {
         Self {
-            origin,
-            cell_size,
-            size,
+            tiling,
             tolerance,
-            spots: vec![Vec3::NAN; cells],
-            neighbours: vec![[u8::MAX; 4]; cells],
+            stacks: TileStore::default(),
+            pages: Vec::new(),
+            planes: 0,
+            spots: Vec::new(),
+            neighbours: Vec::new(),
         }
     }
 
-    /// The number of nodes in a plane.
+    /// Its cells.
     #[inline]
-    pub fn cells(&self) -> usize {
-        self.size.element_product() as usize
+    pub fn tiling(&self) -> &Tiling {
+        &self.tiling
     }
 
     /// The ground of each node.
@@ -51,35 +56,29 @@ impl FloorGrid {
         &self.spots
     }
 
-    /// The side of a cell, in metres.
-    pub fn cell_size(&self) -> f32 {
-        self.cell_size
+    /// The pages of a tile, by plane.
+    #[inline]
+    pub fn pages_of(&self, tile: usize) -> &[u32] {
+        self.stacks.get(tile).map_or(&[], |stack| stack)
     }
 
-    /// The middle of a cell.
-    pub fn centre(&self, cell: IVec2) -> Vec2 {
-        self.origin + (cell.as_vec2() + 0.5) * self.cell_size
+    /// The tile and the plane of a page.
+    #[inline]
+    pub fn locate(&self, page: usize) -> (usize, usize) {
+        (self.pages[page].0 as usize, self.pages[page].1.into())
     }
 
-    /// The columns and the rows of the cells that touch a box.
-    pub fn span(&self, (low, high): (Vec2, Vec2)) -> [RangeInclusive<i32>; 2] {
-        let [low, high] =
-            [low, high].map(|corner| floored((corner - self.origin) / self.cell_size));
-        [0, 1].map(|axis| low[axis].max(0)..=high[axis].min(self.size[axis] - 1))
-    }
-
-    /// Those cells, row after row.
-    pub fn cells_in(&self, bounds: (Vec2, Vec2)) -> impl Iterator<Item = IVec2> + use<> {
-        let [columns, rows] = self.span(bounds);
-        rows.flat_map(move |y| columns.clone().map(move |x| IVec2::new(x, y)))
+    /// The nodes of a cell in all its tile's pages, with or without ground.
+    #[inline]
+    pub fn all_nodes(&self, cell: IVec2) -> impl Iterator<Item = usize> + use<'_> {
+        let (tile, local) = self.tiling.split(cell);
+        self.pages_of(tile).iter().map(move |&page| page as usize * TILE_CELLS + local)
     }
 
     /// The nodes of a cell that have ground, from the lowest.
     #[inline]
     pub fn nodes(&self, cell: IVec2) -> impl Iterator<Item = usize> + use<'_> {
-        let all =
-            ((cell.y * self.size.x + cell.x) as usize..self.spots.len()).step_by(self.cells());
-        all.take_while(|&node| !self.spots[node].z.is_nan())
+        self.all_nodes(cell).take_while(|&node| !self.spots[node].z.is_nan())
     }
 
     /// The node of a cell that is nearest `height`, or the lowest if that is NaN.
@@ -92,7 +91,7 @@ impl FloorGrid {
     /// As [`Self::nearest`], unless that node is of another floor.
     #[inline]
     pub fn node_at(&self, cell: IVec2, height: f32) -> Option<usize> {
-        let reach = self.tolerance + 0.7 * self.cell_size;
+        let reach = self.tolerance + 0.7 * self.tiling.cell_size();
         self.nearest(cell, height)
             .filter(|&node| height.is_nan() || (self.spots[node].z - height).abs() < reach)
     }
@@ -100,10 +99,13 @@ impl FloorGrid {
     /// The node that ground leads to on a `side`.
     #[inline]
     pub fn neighbour(&self, node: usize, side: usize) -> Option<usize> {
-        let (plane, step) = (self.neighbours[node][side], Self::SIDES[side]);
-        let cell =
-            (node % self.cells()).wrapping_add_signed((step.y * self.size.x + step.x) as isize);
-        (plane != u8::MAX).then(|| usize::from(plane) * self.cells() + cell)
+        let plane = Some(self.neighbours[node][side]).filter(|&plane| plane != u8::MAX)?;
+        let ((tile, own_plane), step) = (self.pages[node / TILE_CELLS], Tiling::SIDES[side]);
+        let along = if side < 2 { node } else { node / TILE_SIDE } % TILE_SIDE;
+        if plane == own_plane && along != [TILE_SIDE - 1, 0][side % 2] {
+            return Some(node.wrapping_add_signed((step.y * TILE_SIDE as i32 + step.x) as isize));
+        }
+        self.all_nodes(self.tiling.cell(tile as usize, node % TILE_CELLS) + step).nth(plane.into())
     }
 
     /// If floors lie above one another, visits the nodes to which ground within `reach` leads from `centre`, which is in `cell`.
@@ -114,33 +116,24 @@ impl FloorGrid {
         reach: f32,
         mut visit: impl FnMut(usize),
     ) {
-        let Some(first) = self.nearest(cell, centre.z).filter(|_| self.spots.len() > self.cells())
-        else {
+        let Some(first) = self.nearest(cell, centre.z).filter(|_| self.planes > 1) else {
             return;
         };
-        let [columns, rows] = self.span((
-            centre.truncate() - reach - self.cell_size,
-            centre.truncate() + reach + self.cell_size,
-        ));
-        let (corner, size) = (
-            IVec2::new(*columns.start(), *rows.start()),
-            IVec2::new(columns.count() as i32, rows.count() as i32),
-        );
-        let area = size.element_product() as usize;
-        let (mut is_met, mut open) =
-            (vec![false; area * (self.spots.len() / self.cells())], vec![(first, cell)]);
-        while let Some((node, cell)) = open.pop() {
-            for (side, step) in Self::SIDES.into_iter().enumerate() {
-                let (local, Some(next)) = (cell + step - corner, self.neighbour(node, side)) else {
-                    continue;
-                };
-                let at = usize::from(self.neighbours[node][side]) * area
-                    + (local.y * size.x + local.x) as usize;
-                if self.spots[next].distance(centre) <= reach
-                    && !std::mem::replace(&mut is_met[at], true)
-                {
-                    visit(next);
-                    open.push((next, cell + step));
+        let (mut met, mut open) = (TileStore::<[u32; TILE_SIDE]>::default(), vec![first]);
+        while let Some(node) = open.pop() {
+            for next in (0..4).filter_map(|side| self.neighbour(node, side)) {
+                if self.spots[next].distance(centre) <= reach {
+                    let page = next / TILE_CELLS;
+                    let slot = met.slot(page).unwrap_or_else(|| met.push(page, [0; _]));
+                    let (row, bit) = (
+                        &mut met.items[slot][next / TILE_SIDE % TILE_SIDE],
+                        1 << (next % TILE_SIDE),
+                    );
+                    if *row & bit == 0 {
+                        *row |= bit;
+                        visit(next);
+                        open.push(next);
+                    }
                 }
             }
         }
@@ -148,12 +141,10 @@ impl FloorGrid {
 
     /// Replaces the floors of a cell. Of the `spots` that are of one floor, the nearest to the middle counts.
     pub fn set_floors(&mut self, cell: IVec2, spots: &mut [Vec3]) {
-        let (centre, cells, first) =
-            (self.centre(cell), self.cells(), (cell.y * self.size.x + cell.x) as usize);
-        spots.sort_by_key(|spot| {
-            [spot.truncate().distance(centre), spot.z, spot.x, spot.y].map(f32::to_bits)
-        });
-        let mut floors = smallvec::SmallVec::<[Vec3; 8]>::new();
+        let (centre, (tile, local)) = (self.tiling.centre(cell), self.tiling.split(cell));
+        let distance = |spot: &Vec3| Vec2::distance(spot.truncate(), centre);
+        spots.sort_by_key(|spot| [distance(spot), spot.z, spot.x, spot.y].map(f32::to_bits));
+        let mut floors = SmallVec::<[Vec3; 8]>::new();
         for &spot in &*spots {
             if floors.len() < usize::from(u8::MAX)
                 && floors.iter().all(|floor| (floor.z - spot.z).abs() >= self.tolerance)
@@ -162,36 +153,43 @@ impl FloorGrid {
             }
         }
         floors.sort_by(|a, b| a.z.total_cmp(&b.z));
-        let length = self.spots.len().max(floors.len() * cells);
-        self.spots.resize(length, Vec3::NAN);
-        self.neighbours.resize(length, [u8::MAX; 4]);
-        for (plane, node) in (first..length).step_by(cells).enumerate() {
-            self.spots[node] = floors.get(plane).copied().unwrap_or(Vec3::NAN);
+        (self.pages_of(tile).len()..floors.len()).for_each(|plane| self.add_page(tile, plane));
+        for (plane, &page) in self.stacks.get(tile).into_iter().flatten().enumerate() {
+            self.spots[page as usize * TILE_CELLS + local] =
+                floors.get(plane).copied().unwrap_or(Vec3::NAN);
         }
+    }
+
+    fn add_page(&mut self, tile: usize, plane: usize) {
+        let slot =
+            self.stacks.slot(tile).unwrap_or_else(|| self.stacks.push(tile, SmallVec::new()));
+        self.stacks.items[slot].push(self.pages.len() as u32);
+        self.pages.push((tile as u32, plane as u8));
+        self.planes = self.planes.max(plane + 1);
+        self.spots.resize(self.pages.len() * TILE_CELLS, Vec3::NAN);
+        self.neighbours.resize(self.spots.len(), [u8::MAX; 4]);
     }
 
     /// Joins each node of a cell to one of the next cell in x, and in y, if the way between their spots `is_open`.
     pub fn join(&mut self, cell: IVec2, is_open: impl Fn(Vec3, Vec3) -> bool) {
-        let (cells, planes, size) = (self.cells(), self.spots.len() / self.cells(), self.size);
-        for side in [0, 2].into_iter().filter(|&side| (cell + Self::SIDES[side]).cmplt(size).all())
-        {
-            let [here, there] =
-                [cell, cell + Self::SIDES[side]].map(|cell| (cell.y * size.x + cell.x) as usize);
-            for plane in 0..planes {
-                (
-                    self.neighbours[plane * cells + here][side],
-                    self.neighbours[plane * cells + there][side + 1],
-                ) = (u8::MAX, u8::MAX);
+        type Nodes = SmallVec<[usize; 8]>;
+        for (side, beside) in [0, 2].map(|side| (side, cell + Tiling::SIDES[side])) {
+            if !self.tiling.contains(beside) {
+                continue;
             }
-            for node in (0..self.nodes(cell).count()).map(|plane| plane * cells + here) {
-                let next =
-                    self.nearest(cell + Self::SIDES[side], self.spots[node].z).filter(|&next| {
-                        self.neighbours[next][side + 1] == u8::MAX
-                            && is_open(self.spots[node], self.spots[next])
-                    });
+            for (cell, side) in [(cell, side), (beside, side + 1)] {
+                for node in self.all_nodes(cell).collect::<Nodes>() {
+                    self.neighbours[node][side] = u8::MAX;
+                }
+            }
+            for node in self.nodes(cell).collect::<Nodes>() {
+                let next = self.nearest(beside, self.spots[node].z).filter(|&next| {
+                    self.neighbours[next][side + 1] == u8::MAX
+                        && is_open(self.spots[node], self.spots[next])
+                });
                 if let Some(next) = next {
                     (self.neighbours[node][side], self.neighbours[next][side + 1]) =
-                        ((next / cells) as u8, (node / cells) as u8);
+                        (self.pages[next / TILE_CELLS].1, self.pages[node / TILE_CELLS].1);
                 }
             }
         }

@@ -18,6 +18,7 @@ mod solids;
 mod sort_keys;
 mod spatial_hash;
 mod strips;
+mod tiling;
 mod walls;
 
 pub use bit_grid::BitGrid;
@@ -37,4 +38,6 @@ pub use row_sort::{RowSwap, swap_rows, swaps_into_spatial_order};
 pub use solids::{Solids, TileSolids};
 pub use spatial_hash::SpatialHash;
 pub use strips::StripLayout;
+pub use tiling::{TILE_CELLS, TILE_SIDE, Tiling};
+pub(crate) use tiling::{TileStore, rows_between, swap_remove_and_shrink};
 pub use walls::{WallSubset, Walls};

@@ -151,6 +151,12 @@ impl<'a> Patch<'a> {
                     .unwrap_or(0.0)
             })
             .collect();
+        if self.simulation.influence_grid(layer).is_ok_and(|grid| grid.fog_team.is_some()) {
+            let shadow = |value: &f32| Color32::BLACK.gamma_multiply(0.7 * (1.0 - value));
+            self.shade(sketch, &lattice, &values.iter().map(shadow).collect::<Vec<_>>());
+            let caption = format!("Fog `{layer}`: dim where seen before, and dark where never");
+            return sketch.captions.push(caption);
+        }
         let most = values.iter().fold(0.0, |most, value| value.abs().max(most));
         let colour = |&value: &f32| {
             let strength =

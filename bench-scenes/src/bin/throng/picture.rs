@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use crate::overlay::{Mark, Overlay};
-use throng::{CrowdId, Event, Map, Place, Simulation};
+use throng::{CrowdId, Event, Influence, Map, Place, Simulation};
 
 const GROUND: [u8; 3] = [246, 243, 236];
 pub const WALL: [u8; 3] = [58, 62, 74];
@@ -281,7 +281,7 @@ impl Canvas {
     }
 
     /// Shades the ground by the overlay's layer: amber for values above 0 and teal for values
-    /// below, a shade paler for each fall by 60%.
+    /// below, a shade paler for each fall by 60%. Fog is amber where seen now, and pale teal where seen before.
     fn shade_layer(&mut self, simulation: &Simulation) {
         let Some(layer) = &self.overlay.layer else { return };
         let values: Vec<f32> = self
@@ -294,7 +294,9 @@ impl Canvas {
             })
             .collect();
         let most = values.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs()));
+        let is_fog = simulation.influence_grid(layer).is_ok_and(|grid| grid.fog_team.is_some());
         for (pixel, value) in self.pixels.iter_mut().zip(values).filter(|(pixel, _)| **pixel != 1) {
+            let value = if is_fog && value == Influence::EXPLORED { -0.1 * most } else { value };
             let shade = (LAYER_SHADES as f32 + (value.abs() / most).log(2.5)).ceil() as usize;
             if shade > 0 {
                 *pixel = LAYER + (usize::from(value < 0.0) * LAYER_SHADES + shade - 1) as u8;

@@ -92,9 +92,11 @@ fn find_spot(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
             context.on_floor(context.place_or_here(around, lane)?, lane),
             context.number(within, lane),
         );
-        let (spot, found) = context
-            .layer(layer)
-            .best_cell(disc, SIGNS[best.index()], |spot| reachable(spot).is_some())?;
+        let (spot, found) =
+            context
+                .layer(layer)
+                .sampler()
+                .best_cell(disc, SIGNS[best.index()], |spot| reachable(spot).is_some())?;
         context.store_place(point, lane, spot);
         context.store_number(value, lane, found);
         Some(())
@@ -104,7 +106,7 @@ fn find_spot(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
 fn follow(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     let [layer, direction, pace] = context.ports();
     context.steer(call, agents, pace, |context, lane, _| {
-        match context.layer(layer).uphill(context.here(lane)) {
+        match context.layer(layer).sampler().uphill(context.here(lane)) {
             Vec2::ZERO => SteeringStep::Done(true),
             uphill => {
                 SteeringStep::Toward(context.point_ahead(lane, uphill * SIGNS[direction.index()]))

@@ -35,8 +35,16 @@ pub(super) fn set_memory(crowd: Crowd, table: Table<'_>) -> Result<Crowd> {
 
 pub(super) fn parse_layer(table: Table<'_>) -> Result<Influence> {
     type Combine = fn(Influence, String, String) -> Influence;
-    let table = table.with_keys("name cell_size spread half_life area sum difference tension")?;
-    let mut layer = Influence::named(table.need("[[influence]]", "name")?.text()?);
+    let table =
+        table.with_keys("name cell_size spread half_life area fog rate sum difference tension")?;
+    let name = table.need("[[influence]]", "name")?.text()?;
+    let mut layer = table.set(Influence::named(name), "fog", |_, field| {
+        if table.get("spread").or(table.get("half_life")).is_some() {
+            return Err(Error::format("fog has no `spread` and no `half_life`"));
+        }
+        let team = field.whole()?;
+        limits::check_team(team).map(|_| Influence::fog(name, team))
+    })?;
     for (key, combine) in [
         ("sum", Influence::sum as Combine),
         ("difference", Influence::difference),
@@ -49,6 +57,7 @@ pub(super) fn parse_layer(table: Table<'_>) -> Result<Influence> {
         })?;
     }
     layer = table.set_number(layer, "cell_size", limits::CELL_SIZE, Influence::cell_size)?;
+    layer = table.set_number(layer, "rate", limits::RATE, Influence::rate)?;
     layer = table.set_number(layer, "spread", limits::SPREAD, Influence::spread)?;
     layer = table.set_number(layer, "half_life", limits::DURATION, Influence::half_life)?;
     table.set(layer, "area", |layer, field| field.corners().map(|[a, b]| layer.area(a, b)))

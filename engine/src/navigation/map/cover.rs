@@ -72,13 +72,19 @@ impl Map {
     /// The cover points `within` so many metres of `centre`, ordered by x and y. They lie 0.6 m from the walls
     /// and 1.2 m or more apart. It is an error in an airspace.
     pub fn cover_points(&self, centre: impl Into<Place>, within: f32) -> Result<Vec<[f32; 2]>> {
+        Ok(self.cover_places(centre, within)?.into_iter().map(Place::xy).collect())
+    }
+
+    /// As [`Self::cover_points`], with each point's height.
+    pub fn cover_places(&self, centre: impl Into<Place>, within: f32) -> Result<Vec<Place>> {
         let centre = centre.into().checked("centre")?;
         let centre = if self.terrain().has_heights() { centre } else { centre.with_z(0.0) };
         let cover = self.cover_near(centre, within)?;
-        let mut points: Vec<[f32; 2]> =
-            cover.within(centre, within).map(|place| place.truncate().into()).collect();
-        points.sort_by(|a, b| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
-        Ok(points)
+        let mut points: Vec<Vec3> = cover.within(centre, within).collect();
+        points.sort_by(|a, b| {
+            a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y)).then(a.z.total_cmp(&b.z))
+        });
+        Ok(points.into_iter().map(Place::from_vec3).collect())
     }
 
     /// The cover point near `position` that `TakeCover` would choose for a body of `radius`, if no

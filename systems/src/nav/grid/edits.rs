@@ -116,6 +116,11 @@ impl Grid {
         !cells.is_empty()
     }
 
+    /// Whether the cell at `point` is closed even without obstacles.
+    pub(in crate::nav) fn is_in_wall(&self, point: Vec2) -> bool {
+        !self.base.is_open(self.cell_at(point))
+    }
+
     /// The walls of the cells in a box, and some beyond it.
     pub(in crate::nav) fn walls_in(&self, (low, high): (Vec2, Vec2)) -> Vec<[Vec2; 2]> {
         let cells = [self.cell_at(low) - 1, self.cell_at(high) + 2];

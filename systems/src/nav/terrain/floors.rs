@@ -1,10 +1,10 @@
 //! The floors of a level that lie above one another.
 
-use glam::{IVec2, Vec2, Vec3};
+use glam::{Vec2, Vec3};
 
 use super::{MapKind, Terrain};
 use crate::nav::Region;
-use crate::spatial::FloorGrid;
+use crate::spatial::{FloorGrid, TILE_CELLS, Tiling, rows_between};
 
 /// The points along each side of a region at which its lowest floor is looked for.
 const SAMPLES: u32 = 24;
@@ -69,31 +69,52 @@ impl Terrain {
     }
 
     /// A grid of a level's floors; `None` for another map.
-    pub fn floor_grid(&self, origin: Vec2, size: IVec2, cell_size: f32) -> Option<FloorGrid> {
-        let mut grid = FloorGrid::new(origin, size, cell_size, self.floor_tolerance()?);
-        self.survey_floors(&mut grid, (origin, origin + size.as_vec2() * cell_size));
+    pub fn floor_grid(&self, tiling: Tiling) -> Option<FloorGrid> {
+        let mut grid = FloorGrid::new(tiling, self.floor_tolerance()?);
+        self.survey_floors(&mut grid, tiling.bounds());
         Some(grid)
+    }
+
+    /// About as many nodes as [`Self::floor_grid`] would have, from the floors in the middle of each tile.
+    pub fn estimate_floor_nodes(&self, tiling: &Tiling) -> Option<usize> {
+        let tiles = self.floor_tolerance().map(|_| 0..tiling.tile_count())?;
+        let pages = (tiles.filter(|&tile| self.has_floor_near(tiling, tile)))
+            .map(|tile| self.floors_at(tiling.disc_round(tile).0).len().max(1));
+        Some(pages.sum::<usize>().saturating_mul(TILE_CELLS))
+    }
+
+    fn has_floor_near(&self, tiling: &Tiling, tile: usize) -> bool {
+        let MapKind::Level(mesh) = &self.kind else { return false };
+        let (centre, radius) = tiling.disc_round(tile);
+        mesh.original().spots_near(centre.as_dvec2(), radius.into()).next().is_some()
     }
 
     /// The box in which [`Self::survey_floors`] may change nodes, with their sides.
     pub fn surveyed_box(&self, grid: &FloorGrid, (low, high): (Vec2, Vec2)) -> (Vec2, Vec2) {
-        let margin = 3.0 * grid.cell_size() + self.obstacle_margin();
+        let margin = 3.0 * grid.tiling().cell_size() + self.obstacle_margin();
         (low - margin, high + margin)
     }
 
     /// Brings the nodes of `grid` in and round a box up to date.
     pub fn survey_floors(&self, grid: &mut FloorGrid, bounds: (Vec2, Vec2)) {
         let MapKind::Level(mesh) = &self.kind else { return };
-        let ((low, high), size) = (self.surveyed_box(grid, bounds), grid.cell_size());
+        let ((low, high), tiling) = (self.surveyed_box(grid, bounds), *grid.tiling());
+        let size = tiling.cell_size();
+        let [surveyed, joined] = [low + size, low].map(|low| tiling.span((low, high - size)));
+        let tiles: Vec<usize> = (tiling.tiles_in(joined))
+            .filter(|&tile| !grid.pages_of(tile).is_empty() || self.has_floor_near(&tiling, tile))
+            .collect();
+        let cells =
+            |span| tiles.iter().flat_map(move |&tile| rows_between(tiling.clip(span, tile)));
         let mut spots = Vec::new();
-        for cell in grid.cells_in((low + size, high - size)) {
+        for cell in cells(surveyed) {
             spots.clear();
             spots.extend(
-                mesh.original().spots_near(grid.centre(cell).as_dvec2(), 0.71 * f64::from(size)),
+                mesh.original().spots_near(tiling.centre(cell).as_dvec2(), 0.71 * f64::from(size)),
             );
             grid.set_floors(cell, &mut spots);
         }
-        for cell in grid.cells_in((low, high - size)) {
+        for cell in cells(joined) {
             grid.join(cell, |from, to| self.has_ground(from) && self.is_clear(from, to, 0.0));
         }
     }

@@ -1,6 +1,6 @@
 //! Straight lines through space, as sight and sound take them.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
 use super::{MapKind, Terrain};
 use crate::math::InstructionSet;
@@ -77,6 +77,15 @@ impl Terrain {
         }
         self.obstacles_in(rays.bounds)
             .fold(ground, |all, own| all | bits(&|to| own.is_pierced_by([from, to], own.heights)))
+    }
+
+    /// Whether `point` is off a flat map's own ground, whatever obstacles there are. No line of sight leads there.
+    pub fn is_in_wall(&self, point: Vec2) -> bool {
+        match &self.kind {
+            MapKind::Grid(grid, _) => grid.is_in_wall(point),
+            MapKind::Flat(mesh, _) => mesh.original().heights_at(point.as_dvec2()).is_empty(),
+            MapKind::Level(_) | MapKind::Air(_) => false,
+        }
     }
 
     /// Whether nothing blocks the line between two points in space.

@@ -1,0 +1,97 @@
+//! The stage that updates fog of war.
+
+use throng_systems::crowd::{CrowdConfig, View};
+use throng_systems::math::{InstructionSet, Vec2};
+use throng_systems::nav::Terrain;
+use throng_systems::sense::{FogScratch, LinesOfSight, Sight, Viewer};
+use throng_systems::spatial::Rays;
+
+use super::influence::LayerKind;
+use super::layers::InfluenceLayers;
+use super::ray_test::{RayTest, ask};
+use crate::core::Workers;
+use crate::world::World;
+
+/// Beyond so many metres, to make sure that no wall is near would seldom succeed, and take long.
+const OPEN_REACH: f32 = 50.0;
+/// A rough cost of one viewer.
+const VIEWER_NANOSECONDS: usize = 1000;
+
+/// What blocks the agents' own sight.
+struct Blockers<'a> {
+    set: InstructionSet,
+    terrain: Option<&'a Terrain>,
+    ray_test: Option<&'a dyn RayTest>,
+}
+
+impl LinesOfSight for Blockers<'_> {
+    fn blocked(&self, rays: &Rays) -> u32 {
+        match self.ray_test {
+            Some(test) => ask(test, rays),
+            None => self.terrain.map_or(0, |terrain| terrain.blocked(self.set, rays)),
+        }
+    }
+
+    fn is_open_round(&self, point: Vec2, reach: f32) -> bool {
+        let is_open = |terrain: &Terrain| {
+            reach <= OPEN_REACH
+                && !terrain.has_sight_heights()
+                && terrain.walls().is_some_and(|walls| walls.has_room(point, 1.01 * reach))
+        };
+        self.ray_test.is_none() && self.terrain.is_none_or(is_open)
+    }
+
+    fn is_in_wall(&self, point: Vec2) -> bool {
+        self.ray_test.is_none() && self.terrain.is_some_and(|terrain| terrain.is_in_wall(point))
+    }
+}
+
+fn team_bit_of(config: &CrowdConfig, _: &View<'_>, _row: usize) -> u32 {
+    config.team_bit
+}
+
+fn sight_of(config: &CrowdConfig, _: &View<'_>, _row: usize) -> Option<Sight> {
+    config.senses.as_ref()?.sight
+}
+
+/// The agents of a team that have sight.
+fn viewers(world: &World, team: u32) -> impl Iterator<Item = Viewer> {
+    let has_sight =
+        |config: &CrowdConfig| config.senses.as_ref().is_some_and(|own| own.sight.is_some());
+    world.crowds.iter().filter(move |crowd| has_sight(&crowd.config)).flat_map(move |crowd| {
+        let (config, view) = (&crowd.config, crowd.table.view());
+        (0..view.ids.len()).filter_map(move |row| {
+            (team_bit_of(config, &view, row) == 1 << team).then_some(())?;
+            Some(Viewer {
+                id: view.ids[row].slot,
+                position: view.place(row),
+                eye_height: config.eye_height,
+                facing: view.facings[row],
+                sight: sight_of(config, &view, row)?,
+            })
+        })
+    })
+}
+
+/// Updates each layer of fog that is due, from where the agents stand and face.
+pub(crate) fn update_fog(
+    Workers { scheduler, instruction_set, .. }: &mut Workers,
+    world: &World,
+    (terrain, ray_test): (Option<&Terrain>, Option<&dyn RayTest>),
+    InfluenceLayers { maps, descriptions, .. }: &mut InfluenceLayers,
+    scratch: &mut FogScratch,
+) {
+    let blockers = &Blockers { set: *instruction_set, terrain, ray_test };
+    for (map, description) in maps.iter_mut().zip(descriptions) {
+        let LayerKind::Fog { team } = description.kind else { continue };
+        let period = description.rate.map_or(1.0, |rate| (1.0 / (rate * world.time.dt)).round());
+        if world.time.tick.is_multiple_of((period as u64).max(1)) {
+            let mut phase = scheduler.phase("fog");
+            let pages =
+                map.lift_fog(viewers(world, team), terrain.and_then(Terrain::walls), scratch);
+            let nanoseconds = VIEWER_NANOSECONDS.saturating_mul(world.slots.living());
+            phase.job("influence", nanoseconds, pages, move |page, _| page.run(blockers));
+            phase.run();
+        }
+    }
+}
