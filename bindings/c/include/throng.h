@@ -25,6 +25,10 @@
 // With null and 0 it only counts. If the array is too small it sets the count, writes nothing else
 // and gives THRONG_RESULT_TOO_SMALL.
 //
+// Keys. Where an argument is called `keys` or `toml`, it is TOML with the keys that the thing has in a
+// scene file, such as "count = 20\ngoal = [4, 5]". Texts and lists that a simulation gives out are its
+// own, and are valid until it steps or is destroyed.
+//
 // Callbacks. They must return: no exception or longjmp may leave them. They may use any handle but
 // their own simulation, which gives THRONG_RESULT_BUSY.
 
@@ -44,7 +48,7 @@ enum ThrongResult
     THRONG_RESULT_OK = 0,
     // A pointer is null, a text is not UTF-8, or a value is out of range or does not suit the rest.
     THRONG_RESULT_INVALID_VALUE = 1,
-    // An id names no living agent, crowd or obstacle.
+    // An id names no living agent, crowd, obstacle, group or object.
     THRONG_RESULT_STALE_ID = 2,
     // The content of a file or a text is malformed.
     THRONG_RESULT_FORMAT = 3,
@@ -146,12 +150,90 @@ enum ThrongEventKind
     THRONG_EVENT_KIND_PRINTED = 19,
     // A policy gave nothing to act on for `count` agents, of which `agent` is the first. `text` says why.
     THRONG_EVENT_KIND_POLICY_FAILED = 20,
+    // The character `agent` came down at `speed`.
+    THRONG_EVENT_KIND_LANDED = 21,
+    // The character `agent` ran into `other` at `speed`, or into a wall if that is 0.
+    THRONG_EVENT_KIND_BUMPED = 22,
+    // `agent` answers the remote spawn that got `ticket`.
+    THRONG_EVENT_KIND_SPAWNED = 23,
+    // A remote's command or a timed edit was refused, and `text` says why. Any `ticket`, `agent` or
+    // `obstacle` that it had is set.
+    THRONG_EVENT_KIND_REJECTED = 24,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
 typedef enum ThrongEventKind ThrongEventKind;
 #else
 typedef uint32_t ThrongEventKind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How a character moves.
+enum ThrongMovement
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // It stands.
+    THRONG_MOVEMENT_IDLE = 0,
+    // At up to its speed.
+    THRONG_MOVEMENT_WALK = 1,
+    // Faster than its speed.
+    THRONG_MOVEMENT_RUN = 2,
+    // In the air and rising.
+    THRONG_MOVEMENT_JUMP = 3,
+    // In the air and falling.
+    THRONG_MOVEMENT_FALL = 4,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ThrongMovement ThrongMovement;
+#else
+typedef uint32_t ThrongMovement;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How something was noticed.
+enum ThrongSense
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // By sight.
+    THRONG_SENSE_SIGHT = 0,
+    // By hearing.
+    THRONG_SENSE_HEARING = 1,
+    // By smell.
+    THRONG_SENSE_SMELL = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ThrongSense ThrongSense;
+#else
+typedef uint32_t ThrongSense;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// The result of an action for one agent.
+enum ThrongOutcome
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The action has failed.
+    THRONG_OUTCOME_FAILURE = 0,
+    // The action has succeeded.
+    THRONG_OUTCOME_SUCCESS = 1,
+    // The action needs more ticks.
+    THRONG_OUTCOME_RUNNING = 2,
+    // The tree goes on as if the action were not there.
+    THRONG_OUTCOME_SKIPPED = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ThrongOutcome ThrongOutcome;
+#else
+typedef uint32_t ThrongOutcome;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -177,12 +259,39 @@ enum ThrongLineKind
     THRONG_LINE_KIND_PATH = 6,
     // The outline of a cone of sight.
     THRONG_LINE_KIND_SIGHT = 7,
+    // A bound on an agent's velocity, whose tip should be to the line's left.
+    THRONG_LINE_KIND_CONSTRAINT = 8,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
 typedef enum ThrongLineKind ThrongLineKind;
 #else
 typedef uint32_t ThrongLineKind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a face shows.
+enum ThrongFaceKind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // None of the below.
+    THRONG_FACE_KIND_OTHER = 0,
+    // Walkable ground, with its `cost`.
+    THRONG_FACE_KIND_GROUND = 1,
+    // A grid's wall, something solid in an airspace, or a triangle of a level.
+    THRONG_FACE_KIND_WALL = 2,
+    // The `obstacle`, be it open or closed.
+    THRONG_FACE_KIND_OBSTACLE = 3,
+    // The `exit`.
+    THRONG_FACE_KIND_EXIT = 4,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ThrongFaceKind ThrongFaceKind;
+#else
+typedef uint32_t ThrongFaceKind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -206,6 +315,27 @@ enum ThrongCells
 typedef enum ThrongCells ThrongCells;
 #else
 typedef uint32_t ThrongCells;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// A set of faces to draw.
+enum ThrongFaceSet
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The map without its obstacles, which changes only with the report's `map_version`.
+    THRONG_FACE_SET_GROUND = 0,
+    // The triangles that a level was baked from, which change as seldom.
+    THRONG_FACE_SET_LEVEL = 1,
+    // The exits and the obstacles.
+    THRONG_FACE_SET_FEATURES = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ThrongFaceSet ThrongFaceSet;
+#else
+typedef uint32_t ThrongFaceSet;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -240,26 +370,30 @@ typedef uint32_t ThrongModel;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// The result of an action for one agent.
-enum ThrongOutcome
+// A list of names. Each is in the order of adding, unless it says otherwise.
+enum ThrongNames
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
   : uint32_t
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
  {
-    // The action has failed.
-    THRONG_OUTCOME_FAILURE = 0,
-    // The action has succeeded.
-    THRONG_OUTCOME_SUCCESS = 1,
-    // The action needs more ticks.
-    THRONG_OUTCOME_RUNNING = 2,
-    // The tree goes on as if the action were not there.
-    THRONG_OUTCOME_SKIPPED = 3,
+    // Exits, which events give by their place in this list.
+    THRONG_NAMES_EXITS = 0,
+    // Influence layers.
+    THRONG_NAMES_LAYERS = 1,
+    // Types of message, after the built-in ones.
+    THRONG_NAMES_MESSAGE_TYPES = 2,
+    // Ranks of units, from the lowest.
+    THRONG_NAMES_RANKS = 3,
+    // Scripts.
+    THRONG_NAMES_SCRIPTS = 4,
+    // The keys of the scene's blackboard that are set, sorted.
+    THRONG_NAMES_SCENE_KEYS = 5,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
-typedef enum ThrongOutcome ThrongOutcome;
+typedef enum ThrongNames ThrongNames;
 #else
-typedef uint32_t ThrongOutcome;
+typedef uint32_t ThrongNames;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -299,6 +433,9 @@ typedef struct ThrongBehaviour ThrongBehaviour;
 // A message that is being delivered. It is valid in the handler's call only, and on its thread.
 typedef struct ThrongDelivery ThrongDelivery;
 
+// Turns frame times into whole steps, and blends between the last two. Use it on one thread at a time.
+typedef struct ThrongFixedStep ThrongFixedStep;
+
 // The work that a scheduler is given. Any thread may use it until the scheduler returns.
 typedef struct ThrongJob ThrongJob;
 
@@ -308,6 +445,13 @@ typedef struct ThrongMap ThrongMap;
 
 // Finds paths on a map as it was when the finder was made. Use it on one thread at a time.
 typedef struct ThrongPathFinder ThrongPathFinder;
+
+// All that was done to a simulation over some steps. Any number of threads may use it.
+typedef struct ThrongRecording ThrongRecording;
+
+// Queues commands for the start of a simulation's next step. Any number of threads and callbacks may use
+// it, also during a step. A command that is refused then gives `THRONG_EVENT_KIND_REJECTED`.
+typedef struct ThrongRemote ThrongRemote;
 
 // A world of agents. Any thread may use it, but only one call at a time: a second call, even from a
 // callback, gives `THRONG_RESULT_BUSY`.
@@ -320,6 +464,9 @@ typedef struct ThrongSnapshot ThrongSnapshot;
 // Keeps a handler subscribed until this handle is destroyed, which may be before or after the
 // simulation is.
 typedef struct ThrongSubscription ThrongSubscription;
+
+// One baked tile of a level. Any number of threads may use it.
+typedef struct ThrongTile ThrongTile;
 
 // Names one agent for life; 0 is nobody. An id can name another agent only in another simulation, or
 // after a restore to before the agent was spawned.
@@ -383,6 +530,8 @@ typedef struct ThrongLevel {
     float slope;
     // The width of a voxel in metres; by default it follows the radius.
     float cell_size;
+    // Any keys of `[map.bake]`; may be null. The fields above go first where they are set.
+    const char *keys;
 } ThrongLevel;
 
 // A kind of ground, such as mud or a road.
@@ -469,6 +618,22 @@ typedef struct ThrongRayHit {
     struct ThrongVec3 normal;
 } ThrongRayHit;
 
+// What kind a map is of.
+typedef struct ThrongMapInfo {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // Whether it is a level or an airspace.
+    ThrongBool has_heights;
+    // Whether it is an airspace.
+    ThrongBool is_airspace;
+    // Whether it is a grid.
+    ThrongBool is_grid;
+    // A grid's columns.
+    uint32_t columns;
+    // A grid's rows.
+    uint32_t rows;
+} ThrongMapInfo;
+
 // What an area or a link costs, in place of the map's own cost.
 typedef struct ThrongAreaCost {
     // The struct's `sizeof`.
@@ -491,6 +656,8 @@ typedef struct ThrongRouting {
     const struct ThrongAreaCost *costs;
     // The length of `costs`.
     size_t cost_count;
+    // Any keys of a crowd's `routing`, such as `influence`; may be null.
+    const char *keys;
 } ThrongRouting;
 
 // The result of a search for a path.
@@ -508,6 +675,8 @@ typedef struct ThrongPath {
     float length;
     // Whether the path ends short of the goal.
     ThrongBool is_partial;
+    // For each waypoint, the link that ends there, or UINT32_MAX. It lasts as long as `waypoints`.
+    const uint32_t *links;
 } ThrongPath;
 
 // Calls `throng_job_run` once for each task below `tasks`, on any threads and in any order, and returns
@@ -540,6 +709,8 @@ typedef struct ThrongSettings {
     float horizon;
     // Path-finding work per step, in units of 10 to 30 ns; by default it follows the number of agents.
     uint32_t path_budget;
+    // The instruction set: "baseline", "avx2" or "avx512"; by default the widest that the CPU has.
+    const char *simd;
 } ThrongSettings;
 
 // Acts for one agent, and returns a `ThrongOutcome`; any other number is a failure.
@@ -602,6 +773,20 @@ typedef struct ThrongReport {
     uint32_t threads;
     // Seconds that the last step took by the wall clock.
     float duration;
+    // Crowds.
+    uint64_t crowds;
+    // Agents that sources have yet to bring in.
+    uint64_t agents_to_come;
+    // Path requests that got their answer in the last step.
+    uint64_t paths_answered;
+    // The work that those took, in the units of `path_budget`.
+    uint64_t path_work;
+    // Flow fields in memory.
+    uint64_t flow_fields;
+    // A number that changes whenever the map does, other than by its obstacles.
+    uint64_t map_version;
+    // The instruction set in use.
+    const char *simd;
 } ThrongReport;
 
 // A value, in the field that its kind names.
@@ -677,10 +862,66 @@ typedef struct ThrongCrowd {
     // Any motion model by the name that scene files use, such as "character", in place of `model`; may
     // be null.
     const char *model_name;
+    // Any keys of a scene's `[[crowd]]` but those about its agents; may be null. The fields above go
+    // first where they are set.
+    const char *keys;
+    // The folder that files in `keys` are relative to; by default the working one.
+    const char *folder;
 } ThrongCrowd;
 
 // Names a crowd. Ids count from 0 in the order in which crowds were added.
 typedef uint32_t ThrongCrowdId;
+
+// Names an obstacle until it is removed; 0 is none.
+typedef uint64_t ThrongObstacleId;
+
+// The ids of what a call has added. Each list is in the order of the text.
+typedef struct ThrongAdded {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // The length of `agents`.
+    uint32_t agent_count;
+    // The agents of all crowds, but for those that a source will bring.
+    const ThrongAgentId *agents;
+    // One for each `[[crowd]]`.
+    const ThrongCrowdId *crowds;
+    // One for each crowd that has a `source`.
+    const uint32_t *sources;
+    // The units of the highest rank that each crowd's `units` has made.
+    const uint32_t *units;
+    // One for each `[[obstacle]]`.
+    const ThrongObstacleId *obstacles;
+    // One for each `[[area]]`.
+    const uint32_t *areas;
+    // One for each `[[link]]`.
+    const uint32_t *links;
+    // One for each `[[exit]]`.
+    const uint32_t *exits;
+    // One for each `[[gauge]]`.
+    const uint32_t *gauges;
+    // One for each `[[object]]`.
+    const uint32_t *objects;
+    // The length of `crowds`.
+    uint32_t crowd_count;
+    // The length of `sources`.
+    uint32_t source_count;
+    // The length of `units`.
+    uint32_t unit_count;
+    // The length of `obstacles`.
+    uint32_t obstacle_count;
+    // The length of `areas`.
+    uint32_t area_count;
+    // The length of `links`.
+    uint32_t link_count;
+    // The length of `exits`.
+    uint32_t exit_count;
+    // The length of `gauges`.
+    uint32_t gauge_count;
+    // The length of `objects`.
+    uint32_t object_count;
+    // Always 0.
+    uint32_t reserved;
+} ThrongAdded;
 
 // One agent to spawn.
 typedef struct ThrongAgent {
@@ -720,6 +961,27 @@ typedef struct ThrongScatter {
     ThrongBool random_goals;
 } ThrongScatter;
 
+// The level of detail: agents that are far from all observers think less often.
+typedef struct ThrongDetail {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // Reserved; must be 0.
+    uint32_t reserved;
+    // The keys of a scene's `[detail]`, but for `observing_agents`; may be null.
+    const char *keys;
+    // Points that observe.
+    const struct ThrongVec2 *points;
+    // The length of `points`.
+    size_t point_count;
+    // Agents that observe.
+    const ThrongAgentId *agents;
+    // The length of `agents`.
+    size_t agent_count;
+} ThrongDetail;
+
+// Names a group until it ends; 0 is none.
+typedef uint64_t ThrongGroupId;
+
 // One agent as it is now.
 typedef struct ThrongAgentState {
     // The struct's `sizeof`.
@@ -747,10 +1009,35 @@ typedef struct ThrongAgentState {
     ThrongBool is_on_link;
     // The number of the link that the agent is crossing.
     uint32_t link;
+    // The group that it leads or follows in.
+    ThrongGroupId group;
+    // The agent that it has been told to follow.
+    ThrongAgentId follows;
+    // Whether that was within reach when it last looked.
+    ThrongBool is_in_reach;
+    // The agent's team.
+    uint32_t team;
 } ThrongAgentState;
 
-// Names an obstacle until it is removed; 0 is none.
-typedef uint64_t ThrongObstacleId;
+// What a gauge has measured.
+typedef struct ThrongReading {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // The gauge's number, counted from 0.
+    uint32_t gauge;
+    // The steps that it has measured.
+    uint64_t steps;
+    // Agents per square metre, as a mean over the steps.
+    double density;
+    // The highest density in any step.
+    double peak_density;
+    // Metres per second, as a mean over the agents of all steps.
+    double speed;
+    // Agents per second and metre of width.
+    double flow;
+    // The gauge's name.
+    const char *name;
+} ThrongReading;
 
 // Something that happened in the last step. Its kind says which fields are set; the rest are 0.
 typedef struct ThrongEvent {
@@ -774,6 +1061,14 @@ typedef struct ThrongEvent {
     uint64_t count;
     // The event's text, which is valid until the simulation steps or is destroyed.
     const char *text;
+    // The second agent.
+    ThrongAgentId other;
+    // The ticket of a remote spawn.
+    uint64_t ticket;
+    // Metres per second.
+    float speed;
+    // Always 0.
+    uint32_t reserved;
 } ThrongEvent;
 
 // Something that blocks walking and sight while it is closed: a crate, a building, a door.
@@ -800,12 +1095,16 @@ typedef struct ThrongActorState {
     ThrongAgentId sees;
     // The steps that have been taken before this one.
     uint64_t tick;
-    // The agent's position. Trees know no heights, so z is NAN.
+    // The agent's position. On a flat map z is NAN.
     struct ThrongVec3 position;
     // Seconds between two ticks of its tree.
     float interval;
     // The agent's velocity over the last step, in metres per second.
     struct ThrongVec2 velocity;
+    // Where `sees` was seen.
+    struct ThrongVec3 sees_at;
+    // Always 0.
+    uint32_t reserved;
 } ThrongActorState;
 
 // A message. By default it goes to every agent but its sender.
@@ -831,6 +1130,10 @@ typedef struct ThrongMessage {
     float within;
     // If set, a bit for each team that the message goes to.
     uint32_t teams;
+    // Whether `centre` has a height. Without one, the message reaches all floors.
+    ThrongBool has_height;
+    // The z of `centre`.
+    float height;
 } ThrongMessage;
 
 // A type of message.
@@ -858,6 +1161,231 @@ typedef void (*ThrongHandler)(void *user,
                               ThrongAgentId recipient,
                               const struct ThrongDelivery *delivery);
 
+// What a player asks of a character.
+typedef struct ThrongControls {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // The way to go. A length of 1 or more is full speed.
+    struct ThrongVec2 heading;
+    // Whether to run.
+    ThrongBool runs;
+    // Whether to jump.
+    ThrongBool jumps;
+    // Reserved; must be 0.
+    uint32_t reserved;
+} ThrongControls;
+
+// A character as it is now.
+typedef struct ThrongCharacter {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // Whether a player moves it.
+    ThrongBool is_controlled;
+    // How it moves.
+    ThrongMovement movement;
+    // The position of its feet, which in a jump are above the agent's own height.
+    struct ThrongVec3 position;
+    // Its velocity in metres per second.
+    struct ThrongVec3 velocity;
+    // Always 0.
+    uint32_t reserved;
+} ThrongCharacter;
+
+// A unit as it is now.
+typedef struct ThrongUnit {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // The unit that it is part of, or UINT32_MAX.
+    uint32_t superior;
+    // The most senior agent in it.
+    ThrongAgentId leader;
+    // The steps that had been taken at its last order.
+    uint64_t order_tick;
+    // The steps that had been taken at its last report.
+    uint64_t report_tick;
+    // The name of its rank.
+    const char *rank;
+    // The task of its last order, or null.
+    const char *order;
+    // The news of its last report, or null.
+    const char *report;
+    // Its parts that have members left, by seniority.
+    const uint32_t *parts;
+    // For the lowest rank, its members by seniority.
+    const ThrongAgentId *members;
+    // The length of `parts`.
+    uint32_t part_count;
+    // The length of `members`.
+    uint32_t member_count;
+    // The place of its last order; all NAN if there is none.
+    struct ThrongVec3 order_place;
+    // The place of its last report; all NAN if there is none.
+    struct ThrongVec3 report_place;
+    // The mean position of the agents in it and its parts.
+    struct ThrongVec2 centre;
+    // The number of those agents.
+    uint64_t strength;
+} ThrongUnit;
+
+// A smart object as it is now.
+typedef struct ThrongObject {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // The object's number, counted from 0.
+    uint32_t id;
+    // The number of completed uses.
+    uint64_t uses;
+    // Its kind, by which trees ask for it.
+    const char *kind;
+    // Where each slot is.
+    const struct ThrongVec3 *slots;
+    // For each slot, the agent that has it or is on its way to it, or 0.
+    const ThrongAgentId *users;
+    // The agents that wait, from the head of the queue.
+    const ThrongAgentId *queue;
+    // The length of `slots` and of `users`.
+    uint32_t slot_count;
+    // The length of `queue`.
+    uint32_t queue_count;
+} ThrongObject;
+
+// What an agent remembers of one other agent, sound or smell.
+typedef struct ThrongRecollection {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // How it was last noticed.
+    ThrongSense sense;
+    // The agent, who may be gone; 0 for a smell, or a sound that nobody made.
+    ThrongAgentId who;
+    // The steps that had been taken before it was last noticed.
+    uint64_t tick;
+    // Where it was last noticed.
+    struct ThrongVec3 position;
+    // The team of `who`.
+    uint32_t team;
+    // Whether it was in sight at the last look.
+    ThrongBool is_visible;
+    // Always 0.
+    uint32_t reserved;
+} ThrongRecollection;
+
+// Sets `blocked[i]` if something lies between `from` and `ends[i]`. All are 0 at first. It is called on
+// all of a step's threads at once, and runs repeat only if its answers do.
+typedef void (*ThrongRayTest)(void *user,
+                              struct ThrongVec3 from,
+                              const struct ThrongVec3 *ends,
+                              size_t count,
+                              ThrongBool *blocked);
+
+// A Lua script or a visual one.
+typedef struct ThrongScript {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // Reserved; must be 0.
+    uint32_t reserved;
+    // The work that one call may do; by default it follows the number of agents.
+    uint64_t budget;
+    // The bytes that one call may hold; by default as in a scene file.
+    size_t memory;
+    // The script's name, or without `text` the path of its file.
+    const char *name;
+    // Its text; may be null.
+    const char *text;
+} ThrongScript;
+
+// Agents that the host observes and moves as a policy would.
+typedef struct ThrongObservers {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // Reserved; must be 0.
+    uint32_t reserved;
+    // What they observe, as for `throng_add_policy`.
+    const char *keys;
+    // The agents.
+    const ThrongAgentId *agents;
+    // The length of `agents`.
+    size_t agent_count;
+    // A goal for each; by default those of their orders. Acting replaces orders, so a host that acts
+    // must keep the goals itself.
+    const struct ThrongVec2 *goals;
+} ThrongObservers;
+
+// A node of a crowd's tree.
+typedef struct ThrongNode {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // The number of its ancestors.
+    uint32_t depth;
+    // Its type, such as "Sequence", or the ID of a subtree.
+    const char *node_type;
+    // Its attributes, a line of `name=text` for each.
+    const char *attributes;
+} ThrongNode;
+
+// What one node did in a tick.
+typedef struct ThrongVisit {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // The node's place in the list of `throng_read_nodes`.
+    uint32_t node;
+    // Whether the node was halted, and so has no outcome.
+    ThrongBool is_halted;
+    // The node's outcome.
+    ThrongOutcome outcome;
+    // The steps that had been taken before.
+    uint64_t tick;
+    // The reason for the outcome, in words for people.
+    const char *why;
+} ThrongVisit;
+
+// A fact in the working memory of an agent's rules.
+typedef struct ThrongFact {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // The number of its arguments.
+    uint32_t argument_count;
+    // Its relation, such as "saw" in `saw(?who, 3)`.
+    const char *relation;
+} ThrongFact;
+
+// What a recording holds.
+typedef struct ThrongRecordingInfo {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // Always 0.
+    uint32_t reserved;
+    // The number of its steps.
+    size_t steps;
+    // The version of Throng that made it. The text lasts as long as the recording.
+    const char *version;
+} ThrongRecordingInfo;
+
+// The first step of a replay that differs from the recording.
+typedef struct ThrongDivergence {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // Whether a step differed. If not, the other fields are 0.
+    ThrongBool is_found;
+    // The steps taken after that one.
+    uint64_t tick;
+    // The hash that it had then; 0 if it had panicked.
+    uint64_t recorded;
+    // The hash that it has now.
+    uint64_t replayed;
+} ThrongDivergence;
+
+// The result of `throng_fixed_step_advance`.
+typedef struct ThrongFrame {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // Whether a step was taken.
+    ThrongBool has_stepped;
+    // How far this frame is from the second last step (0) to the last step (1).
+    float blend;
+    // All the seconds that were never simulated because of `max_steps`.
+    float dropped;
+} ThrongFrame;
+
 // A line in the world.
 typedef struct ThrongLine {
     // The struct's `sizeof`.
@@ -870,6 +1398,24 @@ typedef struct ThrongLine {
     struct ThrongVec3 to;
 } ThrongLine;
 
+// A triangle in the world. Its kind says which of the last fields is set.
+typedef struct ThrongFace {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // What the face shows.
+    ThrongFaceKind kind;
+    // The obstacle's id.
+    ThrongObstacleId obstacle;
+    // The corners, counter-clockwise as seen from above or from outside.
+    struct ThrongVec3 corners[3];
+    // The ground's cost per metre.
+    float cost;
+    // The exit's number.
+    uint32_t exit;
+    // Always 0.
+    uint32_t reserved;
+} ThrongFace;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -877,6 +1423,10 @@ extern "C" {
 // The cause of the last failure on this thread; empty if no call has failed. It is never null, and is
 // valid until the next failure on this thread. The wording is for people, and may change.
 const char *throng_last_error(void);
+
+// What is allowed but may be a mistake in the last scene or TOML that made a simulation or a map on this
+// thread, or added to one: a line for each warning. It is never null, and is valid until the next such call.
+const char *throng_last_warnings(void);
 
 // The library's version, such as "0.1.0". Always valid.
 const char *throng_version(void);
@@ -890,6 +1440,15 @@ uint32_t throng_agent_index(ThrongAgentId agent);
 // .mesh, a level to bake from .obj, .glb or .gltf, or a baked .navmesh.
 ThrongResult throng_map_load(const char *path,
                              struct ThrongMap **map);
+
+// Makes any kind of map from the keys of a scene's `[map]`, without that heading. Its files are relative
+// to `folder`, or if that is null to the working one.
+ThrongResult throng_map_from_toml(const char *keys,
+                                  const char *folder,
+                                  struct ThrongMap **map);
+
+// Makes a map of the bytes of a baked .navmesh file.
+ThrongResult throng_map_from_navmesh(const uint8_t *bytes, size_t count, struct ThrongMap **map);
 
 // Makes a map of a grid.
 ThrongResult throng_map_from_grid(const struct ThrongGrid *grid, struct ThrongMap **map);
@@ -916,6 +1475,13 @@ ThrongResult throng_map_add_area(struct ThrongMap *map,
 // Adds a link to any map but an airspace or a grid of squares. Links count from 0 in the order of
 // adding. Simulations that already have the map do not see it.
 ThrongResult throng_map_add_link(struct ThrongMap *map, const struct ThrongLink *link);
+
+// Adds an area that lies nowhere yet, so that routings can name it before `throng_add_area` lays it.
+ThrongResult throng_map_add_future_area(struct ThrongMap *map,
+                                        const struct ThrongArea *area);
+
+// Gives a flat map without links a graph for paths to follow, by the keys of `[map.waypoints]`.
+ThrongResult throng_map_set_waypoints(struct ThrongMap *map, const char *keys);
 
 // Frees a handle. Simulations and path finders keep their maps.
 ThrongResult throng_map_destroy(struct ThrongMap *map);
@@ -965,6 +1531,97 @@ ThrongResult throng_map_connects(const struct ThrongMap *map,
                                  float radius,
                                  ThrongBool *connects);
 
+// Gets what kind a map is of.
+ThrongResult throng_map_get_info(const struct ThrongMap *map, struct ThrongMapInfo *info);
+
+// Gets the middle of a grid's cell.
+ThrongResult throng_map_cell_centre(const struct ThrongMap *map,
+                                    uint32_t column,
+                                    uint32_t row,
+                                    struct ThrongVec2 *centre);
+
+// Gets whether each of `count` places is walkable.
+ThrongResult throng_map_walkable(const struct ThrongMap *map,
+                                 const struct ThrongVec3 *places,
+                                 size_t count,
+                                 ThrongBool *walkable);
+
+// Gets whether nothing solid lies on the straight line between two points.
+ThrongResult throng_map_in_sight(const struct ThrongMap *map,
+                                 struct ThrongVec3 from,
+                                 struct ThrongVec3 to,
+                                 ThrongBool *in_sight);
+
+// Reads the z of each floor at a point.
+ThrongResult throng_map_read_floors(const struct ThrongMap *map,
+                                    struct ThrongVec2 point,
+                                    float *heights,
+                                    size_t capacity,
+                                    size_t *count);
+
+// Reads the cover points `within` so many metres of `centre`, ordered by x and y.
+ThrongResult throng_map_read_cover(const struct ThrongMap *map,
+                                   struct ThrongVec3 centre,
+                                   float within,
+                                   struct ThrongVec2 *points,
+                                   size_t capacity,
+                                   size_t *count);
+
+// Finds the cover from `threat` that `TakeCover` would choose for a body of `radius`, `within` so many
+// metres of `position`.
+ThrongResult throng_map_find_cover(const struct ThrongMap *map,
+                                   struct ThrongVec3 position,
+                                   struct ThrongVec3 threat,
+                                   float within,
+                                   float radius,
+                                   struct ThrongSpot *spot);
+
+// Finds the next waypoint on the way to "approach", "attack" or "retreat" from an agent at `other`.
+ThrongResult throng_map_next_hop(const struct ThrongMap *map,
+                                 struct ThrongVec2 own,
+                                 struct ThrongVec2 other,
+                                 const char *tactic,
+                                 struct ThrongSpot *spot);
+
+// Makes a level with no tile loaded, for tiles that were baked with these keys of `[map.bake]`. The two
+// opposite corners should hold all of the world.
+ThrongResult throng_map_streamed(const char *keys,
+                                 struct ThrongVec2 corner,
+                                 struct ThrongVec2 opposite,
+                                 struct ThrongMap **map);
+
+// Gets the column and row of a level's tile that holds `point`, and whether it is loaded.
+ThrongResult throng_map_tile_at(const struct ThrongMap *map,
+                                struct ThrongVec2 point,
+                                int32_t *column,
+                                int32_t *row,
+                                ThrongBool *is_loaded);
+
+// Bakes the tile at a column and row. `level` need hold only the triangles in and near it.
+ThrongResult throng_tile_bake(const struct ThrongLevel *level,
+                              int32_t column,
+                              int32_t row,
+                              struct ThrongTile **tile);
+
+// Takes the tile at a column and row from the bytes of a .navmesh file.
+ThrongResult throng_tile_from_navmesh(const uint8_t *bytes,
+                                      size_t count,
+                                      int32_t column,
+                                      int32_t row,
+                                      struct ThrongTile **tile);
+
+// Writes a tile as a .navmesh file, whole or not at all.
+ThrongResult throng_tile_save(const struct ThrongTile *tile, const char *path);
+
+// Frees a handle. Maps keep their tiles.
+ThrongResult throng_tile_destroy(struct ThrongTile *tile);
+
+// Puts a tile into the level, in place of any that is there. It must have the level's settings.
+ThrongResult throng_load_tile(struct ThrongSimulation *simulation, const struct ThrongTile *tile);
+
+// Takes a tile out of the level. Agents in it wait with `THRONG_STATUS_UNLOADED`.
+ThrongResult throng_unload_tile(struct ThrongSimulation *simulation, int32_t column, int32_t row);
+
 // Makes a finder for the paths that an agent of `radius` would walk. With a radius of 0 it finds the
 // paths of a point, which on a grid run from cell to cell. `routing` may be null.
 ThrongResult throng_path_finder_create(const struct ThrongMap *map,
@@ -996,6 +1653,15 @@ ThrongResult throng_create_from_scene(const char *path,
                                       size_t leaf_count,
                                       struct ThrongSimulation **simulation);
 
+// As `throng_create_from_scene`, from the text of a scene. Its files are relative to `folder`, or if
+// that is null to the working one.
+ThrongResult throng_create_from_toml(const char *toml,
+                                     const char *folder,
+                                     const struct ThrongSettings *settings,
+                                     const struct ThrongLeaf *leaves,
+                                     size_t leaf_count,
+                                     struct ThrongSimulation **simulation);
+
 // Frees a simulation. No callback is called again, not even to halt an action. Threads of its own
 // end soon afterwards, so do not unload the library at once.
 ThrongResult throng_destroy(struct ThrongSimulation *simulation);
@@ -1015,11 +1681,41 @@ ThrongResult throng_get_hash(struct ThrongSimulation *simulation, uint64_t *hash
 ThrongResult throng_map_from_simulation(struct ThrongSimulation *simulation,
                                         struct ThrongMap **map);
 
+// Frees the memory that only makes steps fast. The next step is slower, and no result changes.
+ThrongResult throng_release_scratch(struct ThrongSimulation *simulation);
+
+// Times every stage and chunk from now on, until `throng_finish_trace`.
+ThrongResult throng_start_trace(struct ThrongSimulation *simulation);
+
+// Ends that, and gets the times as the JSON of a Chrome trace, which Perfetto opens.
+ThrongResult throng_finish_trace(struct ThrongSimulation *simulation, const char **json);
+
 // Adds a crowd that has no agents yet. `crowd` may be null. First add the leaves and message types
 // that its tree names.
 ThrongResult throng_add_crowd(struct ThrongSimulation *simulation,
                               const struct ThrongCrowd *crowd,
                               ThrongCrowdId *id);
+
+// Adds all that a fragment of a scene file describes: crowds and their agents, obstacles, areas, links,
+// timed edits, exits, gauges, layers, message types, objects, ranks, scripts, policies and detail. Its
+// files are relative to `folder`, or if that is null to the working one. `added` may be null.
+ThrongResult throng_add_toml(struct ThrongSimulation *simulation,
+                             const char *toml,
+                             const char *folder,
+                             struct ThrongAdded *added);
+
+// As `throng_scatter`, by `count` and the keys of a `[[crowd]]` that go with it: `area`, `heights`, `goal`,
+// `speed`, `delay`, `facing` and `groups`. `added` may be null.
+ThrongResult throng_scatter_toml(struct ThrongSimulation *simulation,
+                                 ThrongCrowdId crowd,
+                                 const char *keys,
+                                 struct ThrongAdded *added);
+
+// Brings agents into a crowd over time, by the keys of `throng_scatter_toml` and `source`.
+ThrongResult throng_add_source(struct ThrongSimulation *simulation,
+                               ThrongCrowdId crowd,
+                               const char *keys,
+                               uint32_t *id);
 
 // Adds `count` agents to a crowd. Their ids are written to `ids`, unless it is null.
 ThrongResult throng_spawn(struct ThrongSimulation *simulation,
@@ -1102,6 +1798,20 @@ ThrongResult throng_set_link_progress(struct ThrongSimulation *simulation,
                                       ThrongAgentId agent,
                                       float progress);
 
+// Sets whom an agent's steering pursues or evades; 0 for the nearest that it sees.
+ThrongResult throng_set_target(struct ThrongSimulation *simulation,
+                               ThrongAgentId agent,
+                               ThrongAgentId target);
+
+// Sets the panic of a crowd that has the social force model, from 0 to 1.
+ThrongResult throng_set_panic(struct ThrongSimulation *simulation,
+                              ThrongCrowdId crowd,
+                              float panic);
+
+// Sets the level of detail from the next step on. With null, all agents have full detail.
+ThrongResult throng_set_detail(struct ThrongSimulation *simulation,
+                               const struct ThrongDetail *detail);
+
 // Gets one agent. For many, the reads below are far faster.
 ThrongResult throng_get_agent(struct ThrongSimulation *simulation,
                               ThrongAgentId agent,
@@ -1145,6 +1855,56 @@ ThrongResult throng_read_statuses(struct ThrongSimulation *simulation,
                                   size_t capacity,
                                   size_t *count);
 
+// Reads every agent's crowd.
+ThrongResult throng_read_crowds(struct ThrongSimulation *simulation,
+                                ThrongCrowdId *crowds,
+                                size_t capacity,
+                                size_t *count);
+
+// Reads every agent's radius.
+ThrongResult throng_read_radii(struct ThrongSimulation *simulation,
+                               float *radii,
+                               size_t capacity,
+                               size_t *count);
+
+// Reads the ids of one crowd's agents.
+ThrongResult throng_read_agents_of(struct ThrongSimulation *simulation,
+                                   ThrongCrowdId crowd,
+                                   ThrongAgentId *ids,
+                                   size_t capacity,
+                                   size_t *count);
+
+// Gets whether each of `count` ids names a living agent.
+ThrongResult throng_get_alive(struct ThrongSimulation *simulation,
+                              const ThrongAgentId *agents,
+                              size_t count,
+                              ThrongBool *alive);
+
+// Gets whether an agent is far from every observer of the level of detail.
+ThrongResult throng_get_far(struct ThrongSimulation *simulation,
+                            ThrongAgentId agent,
+                            ThrongBool *is_far);
+
+// Gets the unit direction in which an agent's flow field or potential field would lead it from `place`;
+// zero if it has none there.
+ThrongResult throng_get_flow(struct ThrongSimulation *simulation,
+                             ThrongAgentId agent,
+                             struct ThrongVec3 place,
+                             struct ThrongVec2 *direction);
+
+// Reads the list of names that `list`, a `ThrongNames`, asks for.
+ThrongResult throng_read_names(struct ThrongSimulation *simulation,
+                               uint32_t list,
+                               const char **names,
+                               size_t capacity,
+                               size_t *count);
+
+// Reads what each gauge has measured.
+ThrongResult throng_read_readings(struct ThrongSimulation *simulation,
+                                  struct ThrongReading *readings,
+                                  size_t capacity,
+                                  size_t *count);
+
 // Reads the events of the last step, whose order is deterministic.
 ThrongResult throng_read_events(struct ThrongSimulation *simulation,
                                 struct ThrongEvent *events,
@@ -1173,6 +1933,41 @@ ThrongResult throng_set_open(struct ThrongSimulation *simulation,
 ThrongResult throng_get_open(struct ThrongSimulation *simulation,
                              ThrongObstacleId obstacle,
                              ThrongBool *is_open);
+
+// Lays an area over the ground inside `outline`. For a speed or flags, use `throng_add_toml`.
+ThrongResult throng_add_area(struct ThrongSimulation *simulation,
+                             const struct ThrongArea *area,
+                             const struct ThrongOutline *outline,
+                             uint32_t *id);
+
+// Removes an area that was added to the simulation, and uncovers what was there.
+ThrongResult throng_remove_area(struct ThrongSimulation *simulation, uint32_t area);
+
+// Sets the cost of a metre, from 0.001 to 10,000, for every area and link that has this name or flag.
+ThrongResult throng_set_cost(struct ThrongSimulation *simulation,
+                             const char *name,
+                             float per_metre);
+
+// Adds a link.
+ThrongResult throng_add_link(struct ThrongSimulation *simulation,
+                             const struct ThrongLink *link,
+                             uint32_t *id);
+
+// Removes any link of the map. Agents that are on it finish their crossing.
+ThrongResult throng_remove_link(struct ThrongSimulation *simulation, uint32_t link);
+
+// Makes ground or wall of all that is inside `outline`, for good: a breach, a bridge, a pit. A level can
+// only lose ground this way.
+ThrongResult throng_set_walkable(struct ThrongSimulation *simulation,
+                                 const struct ThrongOutline *outline,
+                                 ThrongBool is_walkable);
+
+// Swaps the map for one of its kind that differs only in the box between two opposite corners. This
+// prepares the whole map anew, so prefer the edits above.
+ThrongResult throng_replace_map(struct ThrongSimulation *simulation,
+                                const struct ThrongMap *map,
+                                struct ThrongVec2 corner,
+                                struct ThrongVec2 opposite);
 
 // Reads a BehaviorTree.CPP XML file, and the files that it includes. `main_tree` is the ID of the tree
 // to start from, or null for the one that the file names.
@@ -1211,6 +2006,37 @@ ThrongResult throng_get_value(struct ThrongSimulation *simulation,
                               const char *key,
                               struct ThrongValue *value);
 
+// Sets one key of `count` agents' blackboards, each to its own value.
+ThrongResult throng_set_values(struct ThrongSimulation *simulation,
+                               const ThrongAgentId *agents,
+                               const char *key,
+                               const struct ThrongValue *values,
+                               size_t count);
+
+// Gets a key that holds a number from `count` agents' blackboards.
+ThrongResult throng_get_numbers(struct ThrongSimulation *simulation,
+                                const ThrongAgentId *agents,
+                                const char *key,
+                                size_t count,
+                                float *numbers);
+
+// Reads all keys of an agent's blackboard, each with its `name`.
+ThrongResult throng_read_blackboard(struct ThrongSimulation *simulation,
+                                    ThrongAgentId agent,
+                                    struct ThrongValue *values,
+                                    size_t capacity,
+                                    size_t *count);
+
+// Gives the error that `throng_set_behaviour` would give, if any. Nothing changes.
+ThrongResult throng_check_behaviour(struct ThrongSimulation *simulation,
+                                    ThrongCrowdId crowd,
+                                    const struct ThrongBehaviour *behaviour);
+
+// Makes a handle to a crowd's trees. It is an error if it has none.
+ThrongResult throng_behaviour_from_crowd(struct ThrongSimulation *simulation,
+                                         ThrongCrowdId crowd,
+                                         struct ThrongBehaviour **behaviour);
+
 // Adds a leaf. Do so before adding the crowds, or loading the saves, whose trees name it.
 ThrongResult throng_add_leaf(struct ThrongSimulation *simulation, const struct ThrongLeaf *leaf);
 
@@ -1244,6 +2070,9 @@ ThrongResult throng_actor_despawn(struct ThrongActor *actor);
 // Publishes a message. The actor is the sender, unless the message names another.
 ThrongResult throng_actor_publish(struct ThrongActor *actor, const struct ThrongMessage *message);
 
+// Makes a handle to the map, for queries. It is an error if the ground is open.
+ThrongResult throng_map_from_actor(const struct ThrongActor *actor, struct ThrongMap **map);
+
 // Adds a type of message. The senses have built-in types: "seen", "lost", "heard" and "forgotten".
 ThrongResult throng_add_message_type(struct ThrongSimulation *simulation,
                                      const struct ThrongMessageType *message_type);
@@ -1251,6 +2080,10 @@ ThrongResult throng_add_message_type(struct ThrongSimulation *simulation,
 // Queues a message for the next step, or for after its delay. It is an error if the queue is full.
 ThrongResult throng_publish(struct ThrongSimulation *simulation,
                             const struct ThrongMessage *message);
+
+// Delivers a message before it returns: handlers are called, and trees find it in their next tick.
+ThrongResult throng_publish_now(struct ThrongSimulation *simulation,
+                                const struct ThrongMessage *message);
 
 // Makes a sound of up to 200 dB at a metre. If `maker` is 0, the sound belongs to all teams.
 ThrongResult throng_make_sound(struct ThrongSimulation *simulation,
@@ -1276,9 +2109,280 @@ ThrongResult throng_delivery_get_value(const struct ThrongDelivery *delivery,
 // Ends a subscription, whose handler is not called again. Do so between steps or in a handler.
 ThrongResult throng_subscription_destroy(struct ThrongSubscription *subscription);
 
+// Gives all present and future agents a number, such as their health. It is in hashes, snapshots and saves,
+// so add it before loading a save that has it.
+ThrongResult throng_add_component(struct ThrongSimulation *simulation,
+                                  const char *name,
+                                  float initial);
+
+// Gets a component of `count` agents.
+ThrongResult throng_get_component(struct ThrongSimulation *simulation,
+                                  const char *name,
+                                  const ThrongAgentId *agents,
+                                  size_t count,
+                                  float *values);
+
+// Sets a component of `count` agents, each to its own value.
+ThrongResult throng_set_component(struct ThrongSimulation *simulation,
+                                  const char *name,
+                                  const ThrongAgentId *agents,
+                                  const float *values,
+                                  size_t count);
+
+// Reads a component of every agent.
+ThrongResult throng_read_component(struct ThrongSimulation *simulation,
+                                   const char *name,
+                                   float *values,
+                                   size_t capacity,
+                                   size_t *count);
+
+// Has a player move an agent whose model is "character", until the next call for it.
+ThrongResult throng_control(struct ThrongSimulation *simulation,
+                            ThrongAgentId agent,
+                            const struct ThrongControls *controls);
+
+// Hands a character back to its orders and its tree.
+ThrongResult throng_release_control(struct ThrongSimulation *simulation, ThrongAgentId agent);
+
+// Reads the ids of all characters.
+ThrongResult throng_read_characters(struct ThrongSimulation *simulation,
+                                    ThrongAgentId *ids,
+                                    size_t capacity,
+                                    size_t *count);
+
+// Gets a character.
+ThrongResult throng_get_character(struct ThrongSimulation *simulation,
+                                  ThrongAgentId agent,
+                                  struct ThrongCharacter *character);
+
+// Makes a group of 2 to 256 agents, in which the rest follow the first; give orders to that one.
+// `formation` is "line", "column", "wedge" or "box". `spacing` is in metres, or 0 for four radii.
+ThrongResult throng_form_group(struct ThrongSimulation *simulation,
+                               const ThrongAgentId *agents,
+                               size_t count,
+                               const char *formation,
+                               float spacing,
+                               ThrongGroupId *id);
+
+// Has a group take up another formation.
+ThrongResult throng_set_formation(struct ThrongSimulation *simulation,
+                                  ThrongGroupId group,
+                                  const char *formation,
+                                  float spacing);
+
+// Ends a group. Its leader keeps its order, and the followers stop.
+ThrongResult throng_disband(struct ThrongSimulation *simulation, ThrongGroupId group);
+
+// Reads a group's leader and then its followers.
+ThrongResult throng_read_group(struct ThrongSimulation *simulation,
+                               ThrongGroupId group,
+                               ThrongAgentId *ids,
+                               size_t capacity,
+                               size_t *count);
+
+// Makes a unit of the lowest rank from 1 to 256 agents that are in none. The first leads it. Add `ranks`
+// first, by `throng_add_toml`.
+ThrongResult throng_form_unit(struct ThrongSimulation *simulation,
+                              const ThrongAgentId *agents,
+                              size_t count,
+                              uint32_t *id);
+
+// Makes a unit of the next rank from units of one rank that are part of no other.
+ThrongResult throng_join_units(struct ThrongSimulation *simulation,
+                               const uint32_t *units,
+                               size_t count,
+                               uint32_t *id);
+
+// Gives a unit an order, which its members' trees can read. If `place` is null, the order keeps the place
+// of the last one.
+ThrongResult throng_order_unit(struct ThrongSimulation *simulation,
+                               uint32_t unit,
+                               const char *task,
+                               const struct ThrongVec3 *place);
+
+// Reads the units that an agent is in, from the lowest rank up.
+ThrongResult throng_read_units_of(struct ThrongSimulation *simulation,
+                                  ThrongAgentId agent,
+                                  uint32_t *units,
+                                  size_t capacity,
+                                  size_t *count);
+
+// Gets a unit.
+ThrongResult throng_get_unit(struct ThrongSimulation *simulation,
+                             uint32_t unit,
+                             struct ThrongUnit *state);
+
+// Reads all smart objects, in the order in which they were added.
+ThrongResult throng_read_objects(struct ThrongSimulation *simulation,
+                                 struct ThrongObject *objects,
+                                 size_t capacity,
+                                 size_t *count);
+
+// Removes a smart object. `UseObject` fails for the agents that use it or wait for it.
+ThrongResult throng_remove_object(struct ThrongSimulation *simulation, uint32_t object);
+
+// Reads what an agent remembers: the agents in sight, nearest first, and then the rest, newest first.
+ThrongResult throng_read_memory(struct ThrongSimulation *simulation,
+                                ThrongAgentId agent,
+                                struct ThrongRecollection *memory,
+                                size_t capacity,
+                                size_t *count);
+
+// Adds `amount`, from 0 to 100,000, to an influence layer at a place. It shows after the next step.
+ThrongResult throng_stamp(struct ThrongSimulation *simulation,
+                          const char *layer,
+                          struct ThrongVec3 place,
+                          float amount);
+
+// Gets the value of an influence layer at each of `count` places.
+ThrongResult throng_get_influence(struct ThrongSimulation *simulation,
+                                  const char *layer,
+                                  const struct ThrongVec3 *places,
+                                  size_t count,
+                                  float *values);
+
+// Finds a layer's highest walkable cell `within` so many metres of `centre`.
+ThrongResult throng_highest_spot(struct ThrongSimulation *simulation,
+                                 const char *layer,
+                                 struct ThrongVec3 centre,
+                                 float within,
+                                 struct ThrongSpot *spot);
+
+// As `throng_highest_spot`, for the lowest.
+ThrongResult throng_lowest_spot(struct ThrongSimulation *simulation,
+                                const char *layer,
+                                struct ThrongVec3 centre,
+                                float within,
+                                struct ThrongSpot *spot);
+
+// Has sight and hearing ask `test` what blocks them, or with null the map again. Saves do not hold it.
+ThrongResult throng_set_ray_test(struct ThrongSimulation *simulation,
+                                 ThrongRayTest test,
+                                 void *user);
+
+// Adds a script's leaves and handlers: after the types of message that it subscribes to, and before the
+// crowds that use its leaves.
+ThrongResult throng_add_script(struct ThrongSimulation *simulation,
+                               const struct ThrongScript *script);
+
+// Replaces the script that has the same name. Its `start` handlers do not run again.
+ThrongResult throng_set_script(struct ThrongSimulation *simulation,
+                               const struct ThrongScript *script);
+
+// Reads the files of all scripts again. `scripts` gets the number of those that have changed.
+ThrongResult throng_reload_scripts(struct ThrongSimulation *simulation, size_t *scripts);
+
+// Sets a key of the scene's blackboard, which all scripts share.
+ThrongResult throng_set_scene_value(struct ThrongSimulation *simulation,
+                                    const char *key,
+                                    const struct ThrongValue *value);
+
+// Sets such a key to true or false. A number would not do, since 0 is true in Lua.
+ThrongResult throng_set_scene_truth(struct ThrongSimulation *simulation,
+                                    const char *key,
+                                    ThrongBool truth);
+
+// Gets a key of the scene's blackboard. The kind is `THRONG_VALUE_KIND_NONE` if it is not set.
+ThrongResult throng_get_scene_value(struct ThrongSimulation *simulation,
+                                    const char *key,
+                                    struct ThrongValue *value);
+
+// Adds a policy from the bytes of an ONNX file. `keys` are those of a scene's `[[policy]]` beside `name`
+// and `file`.
+ThrongResult throng_add_policy(struct ThrongSimulation *simulation,
+                               const char *name,
+                               const char *keys,
+                               const uint8_t *bytes,
+                               size_t count);
+
+// Reads the agents' observations, one row after another.
+ThrongResult throng_read_observations(struct ThrongSimulation *simulation,
+                                      const struct ThrongObservers *observers,
+                                      float *numbers,
+                                      size_t capacity,
+                                      size_t *count);
+
+// Moves the agents by an action for each: a velocity in the observation's frame, in units of its top speed.
+ThrongResult throng_act(struct ThrongSimulation *simulation,
+                        const struct ThrongObservers *observers,
+                        const struct ThrongVec2 *actions);
+
+// Gets the action that would ask for each agent's velocity: the labels for learning to imitate.
+ThrongResult throng_get_actions(struct ThrongSimulation *simulation,
+                                const struct ThrongObservers *observers,
+                                const struct ThrongVec2 *velocities,
+                                struct ThrongVec2 *actions);
+
+// Reads the nodes of a crowd's main tree, depth first and with its subtrees written out.
+ThrongResult throng_read_nodes(struct ThrongSimulation *simulation,
+                               ThrongCrowdId crowd,
+                               struct ThrongNode *nodes,
+                               size_t capacity,
+                               size_t *count);
+
+// Reads the nodes that an agent is running, by their places in that list.
+ThrongResult throng_read_running_nodes(struct ThrongSimulation *simulation,
+                                       ThrongAgentId agent,
+                                       uint32_t *nodes,
+                                       size_t capacity,
+                                       size_t *count);
+
+// Starts or stops noting an agent's visits, which changes no result.
+ThrongResult throng_watch(struct ThrongSimulation *simulation,
+                          ThrongAgentId agent,
+                          ThrongBool is_watched);
+
+// Reads the nodes that ran or were halted in the last tick of a watched agent's tree.
+ThrongResult throng_read_visits(struct ThrongSimulation *simulation,
+                                ThrongAgentId agent,
+                                struct ThrongVisit *visits,
+                                size_t capacity,
+                                size_t *count);
+
+// Reads an agent's facts, oldest first.
+ThrongResult throng_read_facts(struct ThrongSimulation *simulation,
+                               ThrongAgentId agent,
+                               struct ThrongFact *facts,
+                               size_t capacity,
+                               size_t *count);
+
+// Reads the arguments of the fact at `index` in that list.
+ThrongResult throng_read_fact_arguments(struct ThrongSimulation *simulation,
+                                        ThrongAgentId agent,
+                                        size_t index,
+                                        struct ThrongValue *values,
+                                        size_t capacity,
+                                        size_t *count);
+
+// Gets Throng's and the host's types of node as XML, which Groot2 imports as models.
+ThrongResult throng_get_palette(struct ThrongSimulation *simulation, const char **xml);
+
+// Reads the crowds that are learning.
+ThrongResult throng_read_learners(struct ThrongSimulation *simulation,
+                                  ThrongCrowdId *crowds,
+                                  size_t capacity,
+                                  size_t *count);
+
+// Gets the trees of a learning crowd as XML, with what it has learnt as conditions.
+ThrongResult throng_get_learnt_tree(struct ThrongSimulation *simulation,
+                                    ThrongCrowdId crowd,
+                                    const char **xml);
+
 // Copies all that affects a simulation's future.
 ThrongResult throng_snapshot_create(struct ThrongSimulation *simulation,
                                     struct ThrongSnapshot **snapshot);
+
+// Makes a snapshot that shares the memory of another, and has a text of the host's own, such as a score.
+// The text is saved with the rest, and has no effect on the run.
+ThrongResult throng_snapshot_with_note(const struct ThrongSnapshot *snapshot,
+                                       const char *note,
+                                       struct ThrongSnapshot **noted);
+
+// Gets the note of the save or snapshot that was last loaded or restored; empty if there is none.
+ThrongResult throng_get_note(struct ThrongSimulation *simulation, const char **note);
+
+// Writes a save, whole or not at all, without making a snapshot first.
+ThrongResult throng_save(struct ThrongSimulation *simulation, const char *path);
 
 // Writes a snapshot to a file as a save, whole or not at all. It holds the settings, map and trees too.
 ThrongResult throng_snapshot_save(const struct ThrongSnapshot *snapshot,
@@ -1299,13 +2403,132 @@ ThrongResult throng_snapshot_destroy(struct ThrongSnapshot *snapshot);
 ThrongResult throng_restore(struct ThrongSimulation *simulation,
                             const struct ThrongSnapshot *snapshot);
 
-// Restores a save from a file. A new simulation needs only the host's leaves first.
+// Restores a save from a file. A new simulation needs only the host's leaves and components first.
 ThrongResult throng_load(struct ThrongSimulation *simulation, const char *path);
 
 // As `throng_load`, from memory.
 ThrongResult throng_load_bytes(struct ThrongSimulation *simulation,
                                const uint8_t *bytes,
                                size_t count);
+
+// Begins a new recording with the next step. Each step then costs a hash more.
+ThrongResult throng_start_recording(struct ThrongSimulation *simulation);
+
+// Ends the recording, and makes a handle to it.
+ThrongResult throng_finish_recording(struct ThrongSimulation *simulation,
+                                     struct ThrongRecording **recording);
+
+// Reads a recording from a file.
+ThrongResult throng_recording_load(const char *path, struct ThrongRecording **recording);
+
+// As `throng_recording_load`, from memory.
+ThrongResult throng_recording_from_bytes(const uint8_t *bytes,
+                                         size_t count,
+                                         struct ThrongRecording **recording);
+
+// Writes a recording to a file, whole or not at all.
+ThrongResult throng_recording_save(const struct ThrongRecording *recording, const char *path);
+
+// Reads the bytes that such a file would have.
+ThrongResult throng_recording_read_bytes(const struct ThrongRecording *recording,
+                                         uint8_t *bytes,
+                                         size_t capacity,
+                                         size_t *count);
+
+// Gets what a recording holds.
+ThrongResult throng_recording_get_info(const struct ThrongRecording *recording,
+                                       struct ThrongRecordingInfo *info);
+
+// Frees a recording.
+ThrongResult throng_recording_destroy(struct ThrongRecording *recording);
+
+// Plays a recording in place of the present state, up to its end or to the first step that differs. Add the
+// host's leaves and components first.
+ThrongResult throng_replay(struct ThrongSimulation *simulation,
+                           const struct ThrongRecording *recording,
+                           struct ThrongDivergence *divergence);
+
+// Plays one step of a recording, for a host that draws each. Play them in order, from 0.
+ThrongResult throng_replay_step(struct ThrongSimulation *simulation,
+                                const struct ThrongRecording *recording,
+                                size_t index,
+                                struct ThrongDivergence *divergence);
+
+// Makes a clock that takes at most `max_steps` steps in a frame, or 8 if that is 0, and drops the rest.
+ThrongResult throng_fixed_step_create(uint32_t max_steps,
+                                      struct ThrongFixedStep **clock);
+
+// Adds the `seconds` of a frame, and takes one step if one is due. Read that step's events, and call it
+// again with 0 seconds until no step is taken.
+ThrongResult throng_fixed_step_advance(struct ThrongFixedStep *clock,
+                                       struct ThrongSimulation *simulation,
+                                       double seconds,
+                                       struct ThrongFrame *frame);
+
+// Reads where to draw every agent in this frame.
+ThrongResult throng_fixed_step_read_positions(const struct ThrongFixedStep *clock,
+                                              struct ThrongSimulation *simulation,
+                                              struct ThrongVec3 *positions,
+                                              size_t capacity,
+                                              size_t *count);
+
+// Frees a clock.
+ThrongResult throng_fixed_step_destroy(struct ThrongFixedStep *clock);
+
+// Makes a remote. Once the simulation is destroyed, its calls fail.
+ThrongResult throng_remote_create(struct ThrongSimulation *simulation,
+                                  struct ThrongRemote **remote);
+
+// Frees a remote. The commands that it has queued stay.
+ThrongResult throng_remote_destroy(struct ThrongRemote *remote);
+
+// Queues a spawn. `THRONG_EVENT_KIND_SPAWNED` will have the same ticket, and the new id.
+ThrongResult throng_remote_spawn(const struct ThrongRemote *remote,
+                                 ThrongCrowdId crowd,
+                                 const struct ThrongAgent *agent,
+                                 uint64_t *ticket);
+
+// Queues `throng_despawn` for one agent.
+ThrongResult throng_remote_despawn(const struct ThrongRemote *remote, ThrongAgentId agent);
+
+// Queues `throng_move_to` for one agent.
+ThrongResult throng_remote_move_to(const struct ThrongRemote *remote,
+                                   ThrongAgentId agent,
+                                   struct ThrongVec3 goal);
+
+// Queues `throng_follow` for one agent.
+ThrongResult throng_remote_follow(const struct ThrongRemote *remote,
+                                  ThrongAgentId agent,
+                                  ThrongAgentId target,
+                                  float reach);
+
+// Queues `throng_move_at` for one agent.
+ThrongResult throng_remote_move_at(const struct ThrongRemote *remote,
+                                   ThrongAgentId agent,
+                                   struct ThrongVec2 velocity);
+
+// Queues `throng_stop` for one agent.
+ThrongResult throng_remote_stop(const struct ThrongRemote *remote, ThrongAgentId agent);
+
+// Queues `throng_drive`.
+ThrongResult throng_remote_drive(const struct ThrongRemote *remote,
+                                 ThrongAgentId agent,
+                                 struct ThrongVec3 place);
+
+// Queues `throng_set_value`.
+ThrongResult throng_remote_set_value(const struct ThrongRemote *remote,
+                                     ThrongAgentId agent,
+                                     const char *key,
+                                     const struct ThrongValue *value);
+
+// Queues `throng_set_open`.
+ThrongResult throng_remote_set_open(const struct ThrongRemote *remote,
+                                    ThrongObstacleId obstacle,
+                                    ThrongBool is_open);
+
+// Queues `throng_publish`.
+ThrongResult throng_remote_publish(const struct ThrongRemote *remote,
+                                   const struct ThrongMessage *message);
 
 // Reads the lines of the map's walls, obstacles, polygons and links.
 ThrongResult throng_read_map_lines(struct ThrongSimulation *simulation,
@@ -1319,6 +2542,20 @@ ThrongResult throng_read_agent_lines(struct ThrongSimulation *simulation,
                                      struct ThrongLine *lines,
                                      size_t capacity,
                                      size_t *count);
+
+// Reads the bounds that ORCA puts on an agent's next velocity. It looks at all agents, so call it for a few.
+ThrongResult throng_read_constraint_lines(struct ThrongSimulation *simulation,
+                                          ThrongAgentId agent,
+                                          struct ThrongLine *lines,
+                                          size_t capacity,
+                                          size_t *count);
+
+// Reads the faces that `set`, a `ThrongFaceSet`, asks for.
+ThrongResult throng_read_faces(struct ThrongSimulation *simulation,
+                               uint32_t set,
+                               struct ThrongFace *faces,
+                               size_t capacity,
+                               size_t *count);
 
 #ifdef __cplusplus
 }  // extern "C"

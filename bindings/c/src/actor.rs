@@ -4,12 +4,13 @@ use std::ffi::c_char;
 
 use throng::Actor;
 
-use crate::failure::{Result, guard};
+use crate::failure::{Failure, Result, guard};
 use crate::pointers::{In, Out};
-use crate::texts::StringPool;
+use crate::pool::ResultPool;
 use crate::types::agent_id;
 use crate::{
-    ThrongAgentId, ThrongMessage, ThrongResult, ThrongStatus, ThrongValue, ThrongVec2, ThrongVec3,
+    ThrongAgentId, ThrongMap, ThrongMessage, ThrongResult, ThrongStatus, ThrongValue, ThrongVec2,
+    ThrongVec3,
 };
 
 /// The agent that an action is called for. It is valid in that call only, and on its thread.
@@ -17,7 +18,7 @@ pub struct ThrongActor<'a, 'step> {
     pub(crate) actor: &'a mut Actor<'step>,
     pub(crate) tick: u64,
     pub(crate) interval: f32,
-    pub(crate) texts: &'a StringPool,
+    pub(crate) pool: &'a ResultPool,
 }
 
 impl Out<ThrongActor<'_, '_>> {
@@ -39,12 +40,16 @@ pub struct ThrongActorState {
     pub sees: ThrongAgentId,
     /// The steps that have been taken before this one.
     pub tick: u64,
-    /// The agent's position. Trees know no heights, so z is NAN.
+    /// The agent's position. On a flat map z is NAN.
     pub position: ThrongVec3,
     /// Seconds between two ticks of its tree.
     pub interval: f32,
     /// The agent's velocity over the last step, in metres per second.
     pub velocity: ThrongVec2,
+    /// Where `sees` was seen.
+    pub sees_at: ThrongVec3,
+    /// Always 0.
+    pub reserved: u32,
 }
 
 /// Gets the state of an actor.
@@ -61,9 +66,11 @@ pub extern "C" fn throng_actor_get_state(
             agent: agent_id(actor.id()),
             sees: agent_id(actor.sees()),
             tick,
-            position: ThrongVec3::above(actor.position(), f32::NAN),
+            position: ThrongVec3::of(actor.here()),
             interval,
             velocity: actor.velocity().into(),
+            sees_at: actor.sees_place().map(ThrongVec3::of).unwrap_or_default(),
+            reserved: 0,
         };
         state.write("state", converted)
     })
@@ -78,9 +85,9 @@ pub extern "C" fn throng_actor_get_value(
     value: Out<ThrongValue>,
 ) -> ThrongResult {
     guard(|| {
-        let ThrongActor { actor, texts, .. } = actor.get("actor")?;
+        let ThrongActor { actor, pool, .. } = actor.get("actor")?;
         let port = port.text("port")?;
-        value.write_value(actor.place(port).map(Into::into).or(actor.get(port)).as_ref(), texts)
+        value.write_value(actor.place(port).map(Into::into).or(actor.get(port)).as_ref(), pool)
     })
 }
 
@@ -134,4 +141,17 @@ pub extern "C" fn throng_actor_publish(
     message: In<ThrongMessage>,
 ) -> ThrongResult {
     actor.act(|actor| Ok(actor.publish(&message.read("message")?.convert()?)?))
+}
+
+/// Makes a handle to the map, for queries. It is an error if the ground is open.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_from_actor(
+    actor: In<ThrongActor>,
+    map: Out<*mut ThrongMap>,
+) -> ThrongResult {
+    map.create("map", || {
+        let ThrongActor { actor, .. } = actor.get("actor")?;
+        let map = actor.map().cloned().map(ThrongMap);
+        map.ok_or_else(|| Failure::invalid("the ground is open; there is no map"))
+    })
 }

@@ -1,10 +1,10 @@
 //! Spawning and despawning.
 
-use throng::{Agent, AgentId, CrowdId, Scatter};
+use throng::{Agent, AgentId, Scatter};
 
 use crate::failure::Result;
 use crate::pointers::{In, Out};
-use crate::types::{Builder, agent_id, agents_of};
+use crate::types::{Builder, agent_id, agents_of, crowd_of};
 use crate::{
     ThrongAgentId, ThrongBool, ThrongCrowdId, ThrongResult, ThrongSimulation, ThrongVec2,
     ThrongVec3,
@@ -34,7 +34,7 @@ pub struct ThrongAgent {
 }
 
 impl ThrongAgent {
-    fn convert(&self) -> Agent {
+    pub(crate) fn convert(&self) -> Agent {
         Agent::at(self.position.place())
             .unless_zero(self.has_goal, |agent, _| agent.goal(self.goal.place()))
             .unless_zero(self.radius, Agent::radius)
@@ -92,7 +92,7 @@ pub extern "C" fn throng_spawn(
     ids: Out<ThrongAgentId>,
 ) -> ThrongResult {
     simulation.with(|simulation| {
-        let (crowd, agents) = (CrowdId::from_bits(crowd.into()), agents.read_all("agents", count)?);
+        let (crowd, agents) = (crowd_of(crowd), agents.read_all("agents", count)?);
         tell_ids(ids, count, || {
             simulation.spawn_batch(crowd, agents.iter().map(ThrongAgent::convert))
         })
@@ -111,7 +111,7 @@ pub extern "C" fn throng_scatter(
 ) -> ThrongResult {
     simulation.with(|simulation| {
         let scatter = scatter.read_or_default("scatter")?.convert(count);
-        tell_ids(ids, count, || simulation.scatter(CrowdId::from_bits(crowd.into()), scatter))
+        tell_ids(ids, count, || simulation.scatter(crowd_of(crowd), scatter))
     })
 }
 

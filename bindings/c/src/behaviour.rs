@@ -2,12 +2,11 @@
 
 use std::ffi::c_char;
 
-use throng::{Behaviour, CrowdId};
+use throng::{Behaviour, Simulation, Value};
 
-use crate::failure::{Result, guard};
-use crate::handle::HandleState;
-use crate::pointers::{In, Out};
-use crate::types::agent_of;
+use crate::failure::{Failure, Result};
+use crate::pointers::{Capacity, In, Out};
+use crate::types::{agent_of, agents_of, crowd_of};
 use crate::{ThrongAgentId, ThrongCrowdId, ThrongResult, ThrongSimulation, ThrongValue};
 
 /// Behaviour trees that have been read and checked. Any number of crowds and threads may share them.
@@ -57,7 +56,7 @@ pub extern "C" fn throng_set_behaviour(
 ) -> ThrongResult {
     simulation.with(|simulation| {
         let ThrongBehaviour(behaviour) = behaviour.get("behaviour")?;
-        Ok(simulation.set_behaviour(CrowdId::from_bits(crowd.into()), behaviour.clone())?)
+        Ok(simulation.set_behaviour(crowd_of(crowd), behaviour.clone())?)
     })
 }
 
@@ -96,10 +95,94 @@ pub extern "C" fn throng_get_value(
     key: In<c_char>,
     value: Out<ThrongValue>,
 ) -> ThrongResult {
-    guard(|| {
-        let HandleState { simulation, texts, .. } = &*simulation.lock()?;
-        let (agent, key) = (agent_of(agent)?, key.text("key")?);
-        let place = simulation.place(agent, key).ok().flatten().map(Into::into);
-        value.write_value(place.or(simulation.value(agent, key)?).as_ref(), texts)
+    simulation.pooled(|simulation, pool| {
+        value.write_value(value_of(simulation, agent, key.text("key")?)?.as_ref(), pool)
+    })
+}
+
+/// A point has its height.
+fn value_of(simulation: &Simulation, agent: ThrongAgentId, key: &str) -> Result<Option<Value>> {
+    Ok(match simulation.value(agent_of(agent)?, key)? {
+        Some(Value::Point(_)) => simulation.place(agent_of(agent)?, key)?.map(Into::into),
+        other => other,
+    })
+}
+
+/// Sets one key of `count` agents' blackboards, each to its own value.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_set_values(
+    simulation: Out<ThrongSimulation>,
+    agents: In<ThrongAgentId>,
+    key: In<c_char>,
+    values: In<ThrongValue>,
+    count: usize,
+) -> ThrongResult {
+    simulation.with(|simulation| {
+        let values = values.read_all("values", count)?;
+        let values: Vec<_> = values.iter().map(ThrongValue::convert).collect::<Result<_>>()?;
+        Ok(simulation.set_value_batch(
+            key.text("key")?,
+            agents_of(&agents, count)?.into_iter().zip(values),
+        )?)
+    })
+}
+
+/// Gets a key that holds a number from `count` agents' blackboards.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_get_numbers(
+    simulation: Out<ThrongSimulation>,
+    agents: In<ThrongAgentId>,
+    key: In<c_char>,
+    count: usize,
+    mut numbers: Out<f32>,
+) -> ThrongResult {
+    simulation.with(|simulation| {
+        let (agents, key) = (agents_of(&agents, count)?, key.text("key")?);
+        numbers.put_each("numbers", &agents, |&agent| Ok(simulation.number(agent, key)?))
+    })
+}
+
+/// Reads all keys of an agent's blackboard, each with its `name`.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_read_blackboard(
+    simulation: Out<ThrongSimulation>,
+    agent: ThrongAgentId,
+    values: Out<ThrongValue>,
+    capacity: usize,
+    count: Out<usize>,
+) -> ThrongResult {
+    simulation.pooled(|simulation, pool| {
+        let entry = |key| {
+            let value = ThrongValue::of(value_of(simulation, agent, key)?.as_ref(), pool);
+            Ok(ThrongValue { name: In::for_c(pool.intern(key)), ..value })
+        };
+        let all: Vec<_> = simulation.keys(agent_of(agent)?)?.map(entry).collect::<Result<_>>()?;
+        values.list_tagged("values", Capacity(capacity, count), all.into_iter())
+    })
+}
+
+/// Gives the error that `throng_set_behaviour` would give, if any. Nothing changes.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_check_behaviour(
+    simulation: Out<ThrongSimulation>,
+    crowd: ThrongCrowdId,
+    behaviour: In<ThrongBehaviour>,
+) -> ThrongResult {
+    simulation.with(|simulation| {
+        Ok(simulation.check_behaviour(crowd_of(crowd), &behaviour.get("behaviour")?.0)?)
+    })
+}
+
+/// Makes a handle to a crowd's trees. It is an error if it has none.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_behaviour_from_crowd(
+    simulation: Out<ThrongSimulation>,
+    crowd: ThrongCrowdId,
+    behaviour: Out<*mut ThrongBehaviour>,
+) -> ThrongResult {
+    behaviour.create("behaviour", || {
+        let simulation = &simulation.lock()?.simulation;
+        let trees = simulation.behaviour(crowd_of(crowd))?.cloned().map(ThrongBehaviour);
+        trees.ok_or_else(|| Failure::invalid(format_args!("crowd {crowd} has no tree")))
     })
 }

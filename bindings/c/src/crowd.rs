@@ -92,6 +92,11 @@ pub struct ThrongCrowd {
     /// Any motion model by the name that scene files use, such as "character", in place of `model`; may
     /// be null.
     pub model_name: In<c_char>,
+    /// Any keys of a scene's `[[crowd]]` but those about its agents; may be null. The fields above go
+    /// first where they are set.
+    pub keys: In<c_char>,
+    /// The folder that files in `keys` are relative to; by default the working one.
+    pub folder: In<c_char>,
 }
 
 impl ThrongCrowd {
@@ -118,28 +123,30 @@ impl ThrongCrowd {
     fn convert(&self) -> Result<Crowd> {
         let sight = Sight::default().unless_zero(self.sight_angle, Sight::angle);
         let behaviour = self.behaviour.given().map(|tree| tree.get("behaviour")).transpose()?;
-        let crowd = Crowd::default()
-            .model(self.convert_model()?)
+        let keys = self.keys.optional_text("keys")?.unwrap_or("");
+        let has_model = self.model != 0 || self.model_name.given().is_some();
+        let crowd = Crowd::from_toml(keys, self.folder.folder()?)?
+            .if_some(has_model.then_some(self.convert_model()?), Crowd::model)
             .unless_zero(self.radius, Crowd::radius)
             .unless_zero(self.speed, Crowd::speed)
             .unless_zero(self.arrival_radius, Crowd::arrival_radius)
-            .leave_on_arrival(self.leave_on_arrival != 0)
-            .hold(self.hold != 0)
-            .priority(self.priority)
-            .avoidance_layer(self.avoidance_layer)
+            .unless_zero(self.leave_on_arrival != 0, Crowd::leave_on_arrival)
+            .unless_zero(self.hold != 0, Crowd::hold)
+            .unless_zero(self.priority, Crowd::priority)
+            .unless_zero(self.avoidance_layer, Crowd::avoidance_layer)
             .unless_zero(self.ignored_layers, |crowd, mask| crowd.avoids(set_bits(!mask)))
-            .team(self.team)
+            .unless_zero(self.team, Crowd::team)
             .unless_zero(self.ignored_teams, |crowd, mask| crowd.notices(set_bits(!mask)))
             .unless_zero(self.acceleration, Crowd::acceleration)
             .unless_zero(self.turn_rate, Crowd::turn_rate)
             .unless_zero(self.turning_radius, Crowd::turning_radius)
-            .corner_spread(self.corner_spread)
+            .unless_zero(self.corner_spread, Crowd::corner_spread)
             .unless_zero(self.think_rate, Crowd::think_rate)
             .unless_zero(self.sight_range, |crowd, range| crowd.sight(sight.range(range)))
             .unless_zero(self.hearing_threshold, |crowd, decibels| {
                 crowd.hearing(Hearing::default().threshold(decibels))
             })
-            .routing(self.routing.routing()?)
+            .if_some(self.routing.given().map(In::routing).transpose()?, Crowd::routing)
             .if_some(behaviour.map(|tree| tree.0.clone()), Crowd::behaviour);
         let values = self.values.read_all("values", self.value_count)?;
         values.iter().try_fold(crowd, |crowd, value| {

@@ -7,8 +7,8 @@ use throng::{AgentId, Event};
 use crate::failure::guard;
 use crate::handle::HandleState;
 use crate::pointers::{Capacity, Out};
-use crate::texts::StringPool;
-use crate::types::{agent_id, obstacle_id};
+use crate::pool::ResultPool;
+use crate::types::{agent_id, obstacle_id, ticket_id};
 use crate::{
     ThrongAgentId, ThrongBool, ThrongObstacleId, ThrongResult, ThrongSimulation, ThrongVec3,
 };
@@ -59,6 +59,15 @@ pub enum ThrongEventKind {
     Printed = 19,
     /// A policy gave nothing to act on for `count` agents, of which `agent` is the first. `text` says why.
     PolicyFailed = 20,
+    /// The character `agent` came down at `speed`.
+    Landed = 21,
+    /// The character `agent` ran into `other` at `speed`, or into a wall if that is 0.
+    Bumped = 22,
+    /// `agent` answers the remote spawn that got `ticket`.
+    Spawned = 23,
+    /// A remote's command or a timed edit was refused, and `text` says why. Any `ticket`, `agent` or
+    /// `obstacle` that it had is set.
+    Rejected = 24,
 }
 
 /// Something that happened in the last step. Its kind says which fields are set; the rest are 0.
@@ -84,6 +93,14 @@ pub struct ThrongEvent {
     pub count: u64,
     /// The event's text, which is valid until the simulation steps or is destroyed.
     pub text: *const c_char,
+    /// The second agent.
+    pub other: ThrongAgentId,
+    /// The ticket of a remote spawn.
+    pub ticket: u64,
+    /// Metres per second.
+    pub speed: f32,
+    /// Always 0.
+    pub reserved: u32,
 }
 
 impl ThrongEvent {
@@ -99,11 +116,15 @@ impl ThrongEvent {
             obstacle: 0,
             count: 0,
             text: std::ptr::null(),
+            other: 0,
+            ticket: 0,
+            speed: 0.0,
+            reserved: 0,
         }
     }
 
-    /// `None` for an event that nothing in C can cause.
-    fn of(event: &Event, texts: &StringPool) -> Option<Self> {
+    /// `None` for a kind of event that C lacks.
+    fn of(event: &Event, pool: &ResultPool) -> Option<Self> {
         use ThrongEventKind as Kind;
         let at = |kind, agent: AgentId, point, z, is_gone: bool| Self {
             position: ThrongVec3::above(point, z),
@@ -114,7 +135,7 @@ impl ThrongEvent {
             |kind, agent: AgentId, index| Self { index: index as u32, ..Self::new(kind, agent) };
         let counted = |kind, agent: Option<AgentId>, count, text: &str| Self {
             count,
-            text: texts.intern(text),
+            text: pool.intern(text),
             ..Self::new(kind, agent)
         };
         Some(match *event {
@@ -160,6 +181,18 @@ impl ThrongEvent {
                 counted(Kind::ScriptFailed, agent, times as u64, &error.to_string())
             }
             Event::Printed { agent, ref text, .. } => counted(Kind::Printed, agent, 0, text),
+            Event::Landed { agent, speed, .. } => Self { speed, ..Self::new(Kind::Landed, agent) },
+            Event::Bumped { agent, other, speed, .. } => {
+                Self { other: agent_id(other), speed, ..Self::new(Kind::Bumped, agent) }
+            }
+            Event::Spawned { ticket, agent, .. } => {
+                Self { ticket: ticket_id(ticket), ..Self::new(Kind::Spawned, agent) }
+            }
+            Event::Rejected { ticket, agent, obstacle, ref error, .. } => Self {
+                ticket: ticket.map_or(0, ticket_id),
+                obstacle: obstacle.map_or(0, obstacle_id),
+                ..counted(Kind::Rejected, agent, 0, &error.to_string())
+            },
             _ => return None,
         })
     }
@@ -174,9 +207,9 @@ pub extern "C" fn throng_read_events(
     count: Out<usize>,
 ) -> ThrongResult {
     guard(|| {
-        let HandleState { simulation, texts, .. } = &*simulation.lock()?;
+        let HandleState { simulation, pool, .. } = &*simulation.lock()?;
         let all = simulation.events().iter();
-        let known: Vec<_> = all.filter_map(|event| ThrongEvent::of(event, texts)).collect();
+        let known: Vec<_> = all.filter_map(|event| ThrongEvent::of(event, pool)).collect();
         events.fill_tagged("events", Capacity(capacity, count), known.into_iter())
     })
 }

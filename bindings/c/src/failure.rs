@@ -15,7 +15,7 @@ pub enum ThrongResult {
     Ok = 0,
     /// A pointer is null, a text is not UTF-8, or a value is out of range or does not suit the rest.
     InvalidValue = 1,
-    /// An id names no living agent, crowd or obstacle.
+    /// An id names no living agent, crowd, obstacle, group or object.
     StaleId = 2,
     /// The content of a file or a text is malformed.
     Format = 3,
@@ -65,6 +65,12 @@ impl From<throng::Error> for Failure {
 
 thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
+    static LAST_WARNINGS: RefCell<CString> = RefCell::default();
+}
+
+pub(crate) fn set_warnings<'a>(warnings: impl IntoIterator<Item = &'a throng::Error>) {
+    let lines: String = warnings.into_iter().map(|warning| format!("{warning}\n")).collect();
+    _ = LAST_WARNINGS.try_with(|last| last.replace(c_text(&lines)));
 }
 
 /// Runs the body of an exported function, and catches any panic so that it does not unwind into C.
@@ -91,6 +97,13 @@ pub(crate) fn c_text(text: &str) -> CString {
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_last_error() -> *const c_char {
     LAST_ERROR.try_with(|last| last.borrow().as_ptr()).unwrap_or(c"".as_ptr())
+}
+
+/// What is allowed but may be a mistake in the last scene or TOML that made a simulation or a map on this
+/// thread, or added to one: a line for each warning. It is never null, and is valid until the next such call.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_last_warnings() -> *const c_char {
+    LAST_WARNINGS.try_with(|last| last.borrow().as_ptr()).unwrap_or(c"".as_ptr())
 }
 
 /// The library's version, such as "0.1.0". Always valid.

@@ -1,12 +1,13 @@
 //! The lock that gives a simulation to one call at a time.
 
+use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, TryLockError};
 
-use throng::Simulation;
+use throng::{ComponentId, Simulation};
 
 use crate::failure::{Failure, Result, guard};
 use crate::pointers::Out;
-use crate::texts::StringPool;
+use crate::pool::ResultPool;
 use crate::{ThrongResult, ThrongSimulation};
 
 /// A simulation, and the memory that C's reads of it need.
@@ -15,8 +16,17 @@ pub(crate) struct HandleState {
     /// Buffers for columns that C reads, kept so that reading each frame allocates nothing.
     pub(crate) pairs: Vec<[f32; 2]>,
     pub(crate) heights: Vec<f32>,
-    /// The texts that C has been given since the last step.
-    pub(crate) texts: StringPool,
+    pub(crate) components: BTreeMap<String, ComponentId<f32>>,
+    /// The texts and lists that C has been given since the last step.
+    pub(crate) pool: ResultPool,
+}
+
+impl HandleState {
+    /// The simulation, for a call that steps it. The texts and lists of earlier results are freed.
+    pub(crate) fn for_step(&mut self) -> &mut Simulation {
+        self.pool = ResultPool::default();
+        &mut self.simulation
+    }
 }
 
 impl ThrongSimulation {
@@ -25,7 +35,8 @@ impl ThrongSimulation {
             simulation,
             pairs: vec![],
             heights: vec![],
-            texts: StringPool::default(),
+            components: BTreeMap::new(),
+            pool: ResultPool::default(),
         };
         Self(Mutex::new(state))
     }
@@ -47,6 +58,17 @@ impl Out<ThrongSimulation> {
     /// Runs the body of an exported function that takes a simulation.
     pub(crate) fn with(self, body: impl FnOnce(&mut Simulation) -> Result) -> ThrongResult {
         guard(|| body(&mut self.lock()?.simulation))
+    }
+
+    /// As [`Self::with`], for a body whose results point to texts or lists.
+    pub(crate) fn pooled(
+        self,
+        body: impl FnOnce(&mut Simulation, &ResultPool) -> Result,
+    ) -> ThrongResult {
+        guard(|| {
+            let HandleState { simulation, pool, .. } = &mut *self.lock()?;
+            body(simulation, pool)
+        })
     }
 
     pub(crate) fn lock(&self) -> Result<MutexGuard<'_, HandleState>> {

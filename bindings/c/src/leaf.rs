@@ -7,7 +7,7 @@ use throng::{Batch, Leaf, LeafType, Outcome};
 
 use crate::failure::{Failure, Result};
 use crate::pointers::{In, Out, User};
-use crate::texts::StringPool;
+use crate::pool::ResultPool;
 use crate::types::enum_from_u32;
 use crate::{ThrongActor, ThrongBool, ThrongPort, ThrongResult, ThrongSimulation};
 
@@ -84,9 +84,9 @@ pub(crate) struct HostLeaf {
 impl HostLeaf {
     fn call(&self, action: ThrongAction, batch: &mut Batch<'_>) {
         let Some(action) = action else { return };
-        let (tick, interval, texts) = (batch.tick(), batch.interval(), &StringPool::default());
+        let (tick, interval, pool) = (batch.tick(), batch.interval(), &ResultPool::default());
         batch.each(|actor| {
-            let outcome = action(self.user, &mut ThrongActor { actor, tick, interval, texts });
+            let outcome = action(self.user, &mut ThrongActor { actor, tick, interval, pool });
             match enum_from_u32("outcome", outcome) {
                 Ok(ThrongOutcome::Success) => Outcome::Success,
                 Ok(ThrongOutcome::Running) => Outcome::Running,

@@ -9,28 +9,44 @@
 mod actor;
 mod agents;
 mod behaviour;
+mod characters;
+mod components;
 mod crowd;
+mod describing;
 mod drawing;
+mod edits;
 mod events;
 mod failure;
+mod fixed_step;
+mod groups;
 mod handle;
 mod leaf;
+mod learning;
 mod map;
 mod messages;
+mod names;
+mod objects;
 mod obstacles;
 mod orders;
 mod path_finder;
+mod perception;
 mod pointers;
+mod pool;
 mod queries;
 mod reads;
+mod recordings;
+mod remote;
 mod routing;
 mod saves;
 mod scheduler;
+mod scripts;
 mod simulation;
 mod subscription;
 mod tagged;
-mod texts;
+mod tiles;
+mod traces;
 mod types;
+mod units;
 mod value;
 
 // The header has these modules, in this order.
@@ -40,6 +56,8 @@ pub use types::*;
 pub use map::*;
 pub use queries::*;
 
+pub use tiles::*;
+
 pub use path_finder::*;
 pub use routing::*;
 
@@ -48,12 +66,18 @@ pub use simulation::*;
 
 pub use crowd::*;
 
+pub use describing::*;
+
 pub use agents::*;
 pub use orders::*;
 pub use reads::*;
 
+pub use names::*;
+
 pub use events::*;
 pub use obstacles::*;
+
+pub use edits::*;
 
 pub use behaviour::*;
 pub use leaf::*;
@@ -63,7 +87,31 @@ pub use actor::*;
 pub use messages::*;
 pub use subscription::*;
 
+pub use components::*;
+
+pub use characters::*;
+
+pub use groups::*;
+
+pub use units::*;
+
+pub use objects::*;
+
+pub use perception::*;
+
+pub use scripts::*;
+
+pub use learning::*;
+
+pub use traces::*;
+
 pub use saves::*;
+
+pub use recordings::*;
+
+pub use fixed_step::*;
+
+pub use remote::*;
 
 pub use drawing::*;
 
@@ -72,5 +120,6 @@ const _: () = {
     const fn is_shared<T: Send + Sync>() {}
     const fn is_movable<T: Send>() {}
     is_shared::<(ThrongSimulation, ThrongMap, ThrongBehaviour, ThrongSnapshot, ThrongJob)>();
-    is_movable::<(ThrongPathFinder, ThrongSubscription)>();
+    is_shared::<(ThrongTile, ThrongRecording, ThrongRemote)>();
+    is_movable::<(ThrongPathFinder, ThrongSubscription, ThrongFixedStep)>();
 };

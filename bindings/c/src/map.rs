@@ -3,9 +3,9 @@
 use std::ffi::c_char;
 
 use bytemuck::CheckedBitPattern;
-use throng::{Area, Bake, BakedLevel, Cells, Level, Link, Map, Outline};
+use throng::{Area, Bake, BakedLevel, Cells, Level, Link, Map, Outline, Waypoints};
 
-use crate::failure::{Failure, Result, guard};
+use crate::failure::{Failure, Result, guard, set_warnings};
 use crate::pointers::{In, Out};
 use crate::tagged::check_reserved;
 use crate::types::{Builder, enum_from_u32};
@@ -75,6 +75,23 @@ pub struct ThrongLevel {
     pub slope: f32,
     /// The width of a voxel in metres; by default it follows the radius.
     pub cell_size: f32,
+    /// Any keys of `[map.bake]`; may be null. The fields above go first where they are set.
+    pub keys: In<c_char>,
+}
+
+impl ThrongLevel {
+    pub(crate) fn convert(&self) -> Result<(Level, Bake)> {
+        let points = self.points.slice("points", self.point_count)?;
+        let triangles = triangles(self.indices.slice("indices", self.index_count)?, points.len())?;
+        let corners = triangles.iter().map(|own| own.map(|index| points[index as usize].into()));
+        let bake = Bake::from_toml(self.keys.optional_text("keys")?.unwrap_or(""))?
+            .unless_zero(self.radius, Bake::radius)
+            .unless_zero(self.height, Bake::height)
+            .unless_zero(self.climb, Bake::climb)
+            .unless_zero(self.slope, Bake::slope)
+            .unless_zero(self.cell_size, Bake::cell_size);
+        Ok((Level::from_triangles(corners)?, bake))
+    }
 }
 
 /// A part of a map, as seen from above.
@@ -116,7 +133,7 @@ pub struct ThrongArea {
 }
 
 impl ThrongArea {
-    fn convert(&self) -> Result<Area> {
+    pub(crate) fn convert(&self) -> Result<Area> {
         Ok(Area::named(self.name.text("name")?).unless_zero(self.cost, Area::cost))
     }
 }
@@ -153,11 +170,54 @@ pub struct ThrongLink {
     pub reserved_too: u32,
 }
 
+impl ThrongLink {
+    pub(crate) fn convert(&self) -> Result<Link> {
+        check_reserved("link", self.reserved | self.reserved_too)?;
+        let area = self.area.given().map(|area| area.read("area")?.convert()).transpose()?;
+        Ok(Link::between(self.from.place(), self.to.place())
+            .one_way(self.one_way != 0)
+            .unless_zero(self.widest_radius, Link::widest_radius)
+            .unless_zero(self.capacity, Link::capacity)
+            .unless_zero(self.speed, Link::speed)
+            .unless_zero(self.duration, Link::duration)
+            .unless_zero(self.width, Link::width)
+            .hosted(self.is_hosted != 0)
+            .if_some(area, Link::area))
+    }
+}
+
 /// Reads a map by the ending of its name: a grid of 1 m squares from .map or .png, polygons from .wkt or
 /// .mesh, a level to bake from .obj, .glb or .gltf, or a baked .navmesh.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_load(path: In<c_char>, map: Out<*mut ThrongMap>) -> ThrongResult {
     map.create("map", || Ok(ThrongMap(Map::load(path.text("path")?)?)))
+}
+
+/// Makes any kind of map from the keys of a scene's `[map]`, without that heading. Its files are relative
+/// to `folder`, or if that is null to the working one.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_from_toml(
+    keys: In<c_char>,
+    folder: In<c_char>,
+    map: Out<*mut ThrongMap>,
+) -> ThrongResult {
+    map.create("map", || {
+        let (map, warnings) = Map::from_toml(keys.text("keys")?, folder.folder()?)?;
+        set_warnings(&warnings);
+        Ok(ThrongMap(map))
+    })
+}
+
+/// Makes a map of the bytes of a baked .navmesh file.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_from_navmesh(
+    bytes: In<u8>,
+    count: usize,
+    map: Out<*mut ThrongMap>,
+) -> ThrongResult {
+    map.create("map", || {
+        Ok(ThrongMap(Map::from_baked(&BakedLevel::from_bytes(bytes.slice("bytes", count)?)?)?))
+    })
 }
 
 /// Makes a map of a grid.
@@ -214,21 +274,7 @@ pub extern "C" fn throng_map_from_level(
     map: Out<*mut ThrongMap>,
 ) -> ThrongResult {
     map.create("map", || {
-        let level = level.read("level")?;
-        let points = level.points.slice("points", level.point_count)?;
-        let triangles =
-            triangles(level.indices.slice("indices", level.index_count)?, points.len())?;
-        let corner = |index: u32| {
-            let ThrongVec3 { x, y, z } = points[index as usize];
-            [x, y, z]
-        };
-        let solid = Level::from_triangles(triangles.iter().map(|triangle| triangle.map(corner)))?;
-        let bake = Bake::default()
-            .unless_zero(level.radius, Bake::radius)
-            .unless_zero(level.height, Bake::height)
-            .unless_zero(level.climb, Bake::climb)
-            .unless_zero(level.slope, Bake::slope)
-            .unless_zero(level.cell_size, Bake::cell_size);
+        let (solid, bake) = level.read("level")?.convert()?;
         Ok(ThrongMap(Map::from_baked(&BakedLevel::bake(&solid, &bake)?)?))
     })
 }
@@ -267,19 +313,34 @@ pub extern "C" fn throng_map_add_link(
     link: In<ThrongLink>,
 ) -> ThrongResult {
     guard(|| {
-        let (ThrongMap(map), link) = (map.exclusive("map")?, link.read("link")?);
-        check_reserved("link", link.reserved | link.reserved_too)?;
-        let area = link.area.given().map(|area| area.read("area")?.convert()).transpose()?;
-        let link = Link::between(link.from.place(), link.to.place())
-            .one_way(link.one_way != 0)
-            .unless_zero(link.widest_radius, Link::widest_radius)
-            .unless_zero(link.capacity, Link::capacity)
-            .unless_zero(link.speed, Link::speed)
-            .unless_zero(link.duration, Link::duration)
-            .unless_zero(link.width, Link::width)
-            .hosted(link.is_hosted != 0)
-            .if_some(area, Link::area);
+        let (ThrongMap(map), link) = (map.exclusive("map")?, link.read("link")?.convert()?);
         *map = map.clone().with_link(link)?;
+        Ok(())
+    })
+}
+
+/// Adds an area that lies nowhere yet, so that routings can name it before `throng_add_area` lays it.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_add_future_area(
+    mut map: Out<ThrongMap>,
+    area: In<ThrongArea>,
+) -> ThrongResult {
+    guard(|| {
+        let ThrongMap(map) = map.exclusive("map")?;
+        *map = map.clone().with_future_area(area.read("area")?.convert()?)?;
+        Ok(())
+    })
+}
+
+/// Gives a flat map without links a graph for paths to follow, by the keys of `[map.waypoints]`.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_set_waypoints(
+    mut map: Out<ThrongMap>,
+    keys: In<c_char>,
+) -> ThrongResult {
+    guard(|| {
+        let ThrongMap(map) = map.exclusive("map")?;
+        *map = map.clone().with_waypoints(Waypoints::from_toml(keys.text("keys")?)?)?;
         Ok(())
     })
 }

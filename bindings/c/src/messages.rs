@@ -9,7 +9,8 @@ use crate::pointers::{In, Out};
 use crate::tagged::check_reserved;
 use crate::types::{Builder, optional_agent, set_bits};
 use crate::{
-    ThrongAgentId, ThrongPort, ThrongResult, ThrongSimulation, ThrongValue, ThrongVec2, ThrongVec3,
+    ThrongAgentId, ThrongBool, ThrongPort, ThrongResult, ThrongSimulation, ThrongValue, ThrongVec2,
+    ThrongVec3,
 };
 
 /// A type of message.
@@ -56,6 +57,10 @@ pub struct ThrongMessage {
     pub within: f32,
     /// If set, a bit for each team that the message goes to.
     pub teams: u32,
+    /// Whether `centre` has a height. Without one, the message reaches all floors.
+    pub has_height: ThrongBool,
+    /// The z of `centre`.
+    pub height: f32,
 }
 
 impl ThrongMessage {
@@ -63,11 +68,13 @@ impl ThrongMessage {
         if self.recipient != 0 && self.within != 0.0 {
             return Err(Failure::invalid("a message cannot have both `recipient` and `within`"));
         }
+        let z = if self.has_height == 0 { f32::NAN } else { self.height };
+        let centre = ThrongVec3::above(self.centre.into(), z).place();
         let message = Message::new(self.type_name.text("type_name")?)
             .after(self.delay)
             .if_some(optional_agent(self.sender)?, Message::by)
             .if_some(optional_agent(self.recipient)?, Message::to)
-            .unless_zero(self.within, |message, within| message.near(self.centre, within))
+            .unless_zero(self.within, |message, within| message.near(centre, within))
             .unless_zero(self.teams, |message, teams| message.teams(set_bits(teams)));
         let arguments = self.arguments.read_all("arguments", self.argument_count)?;
         arguments.iter().try_fold(message, |message, value| {
@@ -104,6 +111,15 @@ pub extern "C" fn throng_publish(
     message: In<ThrongMessage>,
 ) -> ThrongResult {
     simulation.with(|simulation| Ok(simulation.publish(&message.read("message")?.convert()?)?))
+}
+
+/// Delivers a message before it returns: handlers are called, and trees find it in their next tick.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_publish_now(
+    simulation: Out<ThrongSimulation>,
+    message: In<ThrongMessage>,
+) -> ThrongResult {
+    simulation.with(|simulation| Ok(simulation.publish_now(&message.read("message")?.convert()?)?))
 }
 
 /// Makes a sound of up to 200 dB at a metre. If `maker` is 0, the sound belongs to all teams.

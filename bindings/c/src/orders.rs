@@ -1,11 +1,17 @@
 //! Telling agents where to go, and where the host's physics has put them.
 
-use throng::{AgentId, Place};
+use std::ffi::c_char;
+
+use throng::{AgentId, Detail, Place};
 
 use crate::failure::Result;
 use crate::pointers::{In, Out};
-use crate::types::{agent_of, agents_of};
-use crate::{ThrongAgentId, ThrongResult, ThrongRouting, ThrongSimulation, ThrongVec2, ThrongVec3};
+use crate::tagged::check_reserved;
+use crate::types::{agent_of, agents_of, crowd_of, optional_agent};
+use crate::{
+    ThrongAgentId, ThrongCrowdId, ThrongResult, ThrongRouting, ThrongSimulation, ThrongVec2,
+    ThrongVec3,
+};
 
 fn with_places(
     agents: &In<ThrongAgentId>,
@@ -149,4 +155,66 @@ pub extern "C" fn throng_set_link_progress(
     progress: f32,
 ) -> ThrongResult {
     simulation.with(|simulation| Ok(simulation.set_link_progress(agent_of(agent)?, progress)?))
+}
+
+/// Sets whom an agent's steering pursues or evades; 0 for the nearest that it sees.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_set_target(
+    simulation: Out<ThrongSimulation>,
+    agent: ThrongAgentId,
+    target: ThrongAgentId,
+) -> ThrongResult {
+    simulation
+        .with(|simulation| Ok(simulation.set_target(agent_of(agent)?, optional_agent(target)?)?))
+}
+
+/// Sets the panic of a crowd that has the social force model, from 0 to 1.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_set_panic(
+    simulation: Out<ThrongSimulation>,
+    crowd: ThrongCrowdId,
+    panic: f32,
+) -> ThrongResult {
+    simulation.with(|simulation| Ok(simulation.set_panic(crowd_of(crowd), panic)?))
+}
+
+/// The level of detail: agents that are far from all observers think less often.
+#[repr(C)]
+pub struct ThrongDetail {
+    /// The struct's `sizeof`.
+    pub size: u32,
+    /// Reserved; must be 0.
+    pub reserved: u32,
+    /// The keys of a scene's `[detail]`, but for `observing_agents`; may be null.
+    pub keys: In<c_char>,
+    /// Points that observe.
+    pub points: In<ThrongVec2>,
+    /// The length of `points`.
+    pub point_count: usize,
+    /// Agents that observe.
+    pub agents: In<ThrongAgentId>,
+    /// The length of `agents`.
+    pub agent_count: usize,
+}
+
+impl ThrongDetail {
+    fn convert(&self) -> Result<Detail> {
+        check_reserved("detail", self.reserved)?;
+        let detail = Detail::from_toml(self.keys.optional_text("keys")?.unwrap_or(""))?;
+        let points = self.points.slice("points", self.point_count)?.iter().copied();
+        let agents = agents_of(&self.agents, self.agent_count)?.into_iter();
+        Ok(agents.fold(points.fold(detail, Detail::observer), Detail::observing_agent))
+    }
+}
+
+/// Sets the level of detail from the next step on. With null, all agents have full detail.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_set_detail(
+    simulation: Out<ThrongSimulation>,
+    detail: In<ThrongDetail>,
+) -> ThrongResult {
+    simulation.with(|simulation| {
+        let detail = detail.given().map(|detail| detail.read("detail")?.convert()).transpose()?;
+        Ok(simulation.set_detail(detail)?)
+    })
 }

@@ -10,6 +10,7 @@ use crate::{ThrongBool, ThrongMap, ThrongResult, ThrongRouting, ThrongVec3};
 pub struct ThrongPathFinder {
     finder: PathFinder,
     waypoints: Vec<ThrongVec3>,
+    links: Vec<u32>,
 }
 
 /// The result of a search for a path.
@@ -28,6 +29,8 @@ pub struct ThrongPath {
     pub length: f32,
     /// Whether the path ends short of the goal.
     pub is_partial: ThrongBool,
+    /// For each waypoint, the link that ends there, or UINT32_MAX. It lasts as long as `waypoints`.
+    pub links: *const u32,
 }
 
 /// Makes a finder for the paths that an agent of `radius` would walk. With a radius of 0 it finds the
@@ -45,7 +48,7 @@ pub extern "C" fn throng_path_finder_create(
             0.0 => PathFinder::new(map, routing)?,
             _ => PathFinder::for_body(map, routing, radius)?,
         };
-        Ok(ThrongPathFinder { finder, waypoints: Vec::new() })
+        Ok(ThrongPathFinder { finder, waypoints: Vec::new(), links: Vec::new() })
     })
 }
 
@@ -58,16 +61,19 @@ pub extern "C" fn throng_path_finder_find(
     mut path: Out<ThrongPath>,
 ) -> ThrongResult {
     guard(|| {
-        let ThrongPathFinder { finder, waypoints } = finder.exclusive("finder")?;
+        let ThrongPathFinder { finder, waypoints, links } = finder.exclusive("finder")?;
         let found = finder.find(start.place(), goal.place())?;
         waypoints.clear();
         if let Some(found) = found {
             waypoints.extend(ThrongVec3::all_above(&found.waypoints, &found.heights));
+            *links = vec![u32::MAX; waypoints.len()];
+            found.links.iter().for_each(|own| links[own.waypoint] = own.link.index() as u32);
         }
         let result = ThrongPath {
             size: 0,
             is_found: found.is_some().into(),
             waypoints: found.map_or(std::ptr::null(), |_| waypoints.as_ptr()),
+            links: found.map_or(std::ptr::null(), |_| links.as_ptr()),
             waypoint_count: waypoints.len(),
             length: found.map_or(0.0, |found| found.length as f32),
             is_partial: found.is_some_and(|found| found.is_partial).into(),

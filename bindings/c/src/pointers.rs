@@ -5,6 +5,7 @@
 
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::MaybeUninit;
+use std::path::Path;
 use std::{ptr, slice};
 
 use crate::ThrongResult;
@@ -83,6 +84,11 @@ impl In<c_char> {
     pub(crate) fn optional_text(&self, name: &str) -> Result<Option<&str>> {
         self.given().map(|text| text.text(name)).transpose()
     }
+
+    /// The folder that a text's files are relative to; by default the working one.
+    pub(crate) fn folder(&self) -> Result<Option<&Path>> {
+        Ok(Some(Path::new(self.optional_text("folder")?.unwrap_or(""))))
+    }
 }
 
 impl<T> Out<T> {
@@ -119,6 +125,25 @@ impl<T> Out<T> {
         self.slot(name).map(|slot| _ = slot.write(result))
     }
 
+    /// Stores the result of `make`, which is not called if the pointer is bad.
+    pub(crate) fn put_with(&mut self, name: &str, make: impl FnOnce() -> Result<T>) -> Result {
+        self.slot(name)?.write(make()?);
+        Ok(())
+    }
+
+    /// Stores a result for each of `items`, whose count C has given for both arrays.
+    pub(crate) fn put_each<I>(
+        &mut self,
+        name: &str,
+        items: &[I],
+        mut make: impl FnMut(&I) -> Result<T>,
+    ) -> Result {
+        for (slot, item) in self.slots(name, items.len())?.iter_mut().zip(items) {
+            slot.write(make(item)?);
+        }
+        Ok(())
+    }
+
     /// Borrows the memory for one result. Call it before changing anything, so that a bad pointer
     /// changes nothing.
     pub(crate) fn slot(&mut self, name: &str) -> Result<&mut MaybeUninit<T>> {
@@ -148,6 +173,16 @@ impl<T> Out<T> {
             .zip(items)
             .for_each(|(slot, item)| _ = slot.write(item));
         Ok(())
+    }
+
+    /// As [`Self::fill`], for items whose count is not known beforehand.
+    pub(crate) fn list(
+        mut self,
+        name: &str,
+        capacity: Capacity,
+        items: impl Iterator<Item = T>,
+    ) -> Result {
+        self.fill(name, capacity, items.collect::<Vec<_>>().into_iter())
     }
 
     /// Frees a handle that `create` made.

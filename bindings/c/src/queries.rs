@@ -1,10 +1,12 @@
 //! Map queries that need no agent.
 
+use std::ffi::c_char;
+
 use throng::{Map, Place};
 
-use crate::failure::{Result, guard};
-use crate::pointers::{In, Out};
-use crate::{ThrongBool, ThrongMap, ThrongResult, ThrongVec3};
+use crate::failure::{Failure, Result, guard};
+use crate::pointers::{Capacity, In, Out};
+use crate::{ThrongBool, ThrongMap, ThrongResult, ThrongVec2, ThrongVec3};
 
 /// The result of a query for a place.
 #[derive(Default)]
@@ -34,6 +36,17 @@ pub struct ThrongRayHit {
     pub normal: ThrongVec3,
 }
 
+impl ThrongSpot {
+    pub(crate) fn of(place: Option<Place>, map: Option<&Map>) -> Self {
+        place.map_or_else(Self::default, |place| Self {
+            size: 0,
+            is_found: 1,
+            position: ThrongVec3::above(place.xy(), place.height().unwrap_or(0.0)),
+            cost: map.map_or(1.0, |map| map.cost(place).unwrap_or(0.0)),
+        })
+    }
+}
+
 fn find_spot(
     map: In<ThrongMap>,
     mut spot: Out<ThrongSpot>,
@@ -41,13 +54,7 @@ fn find_spot(
 ) -> ThrongResult {
     guard(|| {
         let ThrongMap(map) = map.get("map")?;
-        let found = query(map)?.map(|place| ThrongSpot {
-            size: 0,
-            is_found: 1,
-            position: ThrongVec3::above(place.xy(), place.height().unwrap_or(0.0)),
-            cost: map.cost(place).unwrap_or(0.0),
-        });
-        spot.write("spot", found.unwrap_or_default())
+        spot.write("spot", ThrongSpot::of(query(map)?, Some(map)))
     })
 }
 
@@ -123,7 +130,8 @@ pub extern "C" fn throng_map_raycast(
     mut hit: Out<ThrongRayHit>,
 ) -> ThrongResult {
     guard(|| {
-        let found = map.get("map")?.0.raycast(from.place(), to.place())?.map(|found| {
+        let ThrongMap(map) = map.get("map")?;
+        let found = map.raycast(from.place(), to.place())?.map(|found| {
             let (point, normal) = (found.point.into(), found.normal.into());
             ThrongRayHit { size: 0, is_found: 1, point, normal }
         });
@@ -142,7 +150,156 @@ pub extern "C" fn throng_map_connects(
     mut connects: Out<ThrongBool>,
 ) -> ThrongResult {
     guard(|| {
-        let answer = map.get("map")?.0.connects(from.place(), to.place(), radius)?;
+        let ThrongMap(map) = map.get("map")?;
+        let answer = map.connects(from.place(), to.place(), radius)?;
         connects.put("connects", answer.into())
+    })
+}
+
+/// What kind a map is of.
+#[repr(C)]
+pub struct ThrongMapInfo {
+    /// The struct's `sizeof`.
+    pub size: u32,
+    /// Whether it is a level or an airspace.
+    pub has_heights: ThrongBool,
+    /// Whether it is an airspace.
+    pub is_airspace: ThrongBool,
+    /// Whether it is a grid.
+    pub is_grid: ThrongBool,
+    /// A grid's columns.
+    pub columns: u32,
+    /// A grid's rows.
+    pub rows: u32,
+}
+
+/// Gets what kind a map is of.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_get_info(
+    map: In<ThrongMap>,
+    mut info: Out<ThrongMapInfo>,
+) -> ThrongResult {
+    guard(|| {
+        let ThrongMap(map) = map.get("map")?;
+        let [columns, rows] = map.grid_size().unwrap_or_default().map(|count| count as u32);
+        info.write(
+            "info",
+            ThrongMapInfo {
+                size: 0,
+                has_heights: map.heights().is_some().into(),
+                is_airspace: map.is_airspace().into(),
+                is_grid: map.grid_size().is_some().into(),
+                columns,
+                rows,
+            },
+        )
+    })
+}
+
+/// Gets the middle of a grid's cell.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_cell_centre(
+    map: In<ThrongMap>,
+    column: u32,
+    row: u32,
+    mut centre: Out<ThrongVec2>,
+) -> ThrongResult {
+    guard(|| {
+        let ThrongMap(map) = map.get("map")?;
+        let cells = map.cells().ok_or_else(|| Failure::invalid("the map is no grid"))?;
+        centre.put("centre", cells.centre(column as usize, row as usize).into())
+    })
+}
+
+/// Gets whether each of `count` places is walkable.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_walkable(
+    map: In<ThrongMap>,
+    places: In<ThrongVec3>,
+    count: usize,
+    mut walkable: Out<ThrongBool>,
+) -> ThrongResult {
+    guard(|| {
+        let (ThrongMap(map), places) = (map.get("map")?, places.slice("places", count)?);
+        walkable.put_each("walkable", places, |place| Ok(map.is_walkable(place.place()).into()))
+    })
+}
+
+/// Gets whether nothing solid lies on the straight line between two points.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_in_sight(
+    map: In<ThrongMap>,
+    from: ThrongVec3,
+    to: ThrongVec3,
+    mut in_sight: Out<ThrongBool>,
+) -> ThrongResult {
+    guard(|| {
+        let ThrongMap(map) = map.get("map")?;
+        in_sight.put("in_sight", map.is_in_sight(from, to)?.into())
+    })
+}
+
+/// Reads the z of each floor at a point.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_read_floors(
+    map: In<ThrongMap>,
+    point: ThrongVec2,
+    heights: Out<f32>,
+    capacity: usize,
+    count: Out<usize>,
+) -> ThrongResult {
+    guard(|| {
+        let ThrongMap(map) = map.get("map")?;
+        heights.list("heights", Capacity(capacity, count), map.floors(point).into_iter())
+    })
+}
+
+/// Reads the cover points `within` so many metres of `centre`, ordered by x and y.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_read_cover(
+    map: In<ThrongMap>,
+    centre: ThrongVec3,
+    within: f32,
+    points: Out<ThrongVec2>,
+    capacity: usize,
+    count: Out<usize>,
+) -> ThrongResult {
+    guard(|| {
+        let ThrongMap(map) = map.get("map")?;
+        points.list(
+            "points",
+            Capacity(capacity, count),
+            map.cover_points(centre.place(), within)?.into_iter().map(Into::into),
+        )
+    })
+}
+
+/// Finds the cover from `threat` that `TakeCover` would choose for a body of `radius`, `within` so many
+/// metres of `position`.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_find_cover(
+    map: In<ThrongMap>,
+    position: ThrongVec3,
+    threat: ThrongVec3,
+    within: f32,
+    radius: f32,
+    spot: Out<ThrongSpot>,
+) -> ThrongResult {
+    find_spot(map, spot, |map| {
+        Ok(map.find_cover_place(position.place(), threat.place(), within, radius)?)
+    })
+}
+
+/// Finds the next waypoint on the way to "approach", "attack" or "retreat" from an agent at `other`.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_next_hop(
+    map: In<ThrongMap>,
+    own: ThrongVec2,
+    other: ThrongVec2,
+    tactic: In<c_char>,
+    spot: Out<ThrongSpot>,
+) -> ThrongResult {
+    find_spot(map, spot, |map| {
+        Ok(map.next_hop(own, other, tactic.text("tactic")?.parse()?)?.map(Into::into))
     })
 }

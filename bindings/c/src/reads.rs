@@ -4,11 +4,11 @@ use throng::{Simulation, Status};
 
 use crate::failure::guard;
 use crate::handle::HandleState;
-use crate::pointers::{Capacity, Out};
-use crate::types::{agent_id, agent_of};
+use crate::pointers::{Capacity, In, Out};
+use crate::types::{agent_id, agent_of, crowd_of, group_id};
 use crate::{
-    ThrongAgentId, ThrongBool, ThrongCrowdId, ThrongResult, ThrongSimulation, ThrongVec2,
-    ThrongVec3,
+    ThrongAgentId, ThrongBool, ThrongCrowdId, ThrongGroupId, ThrongResult, ThrongSimulation,
+    ThrongVec2, ThrongVec3,
 };
 
 /// The status of an agent's order.
@@ -76,6 +76,14 @@ pub struct ThrongAgentState {
     pub is_on_link: ThrongBool,
     /// The number of the link that the agent is crossing.
     pub link: u32,
+    /// The group that it leads or follows in.
+    pub group: ThrongGroupId,
+    /// The agent that it has been told to follow.
+    pub follows: ThrongAgentId,
+    /// Whether that was within reach when it last looked.
+    pub is_in_reach: ThrongBool,
+    /// The agent's team.
+    pub team: u32,
 }
 
 /// Gets one agent. For many, the reads below are far faster.
@@ -86,6 +94,7 @@ pub extern "C" fn throng_get_agent(
     mut state: Out<ThrongAgentState>,
 ) -> ThrongResult {
     simulation.with(|simulation| {
+        let followed = simulation.followed(agent_of(agent)?)?;
         let agent = simulation.agent(agent_of(agent)?)?;
         let converted = ThrongAgentState {
             size: 0,
@@ -100,6 +109,10 @@ pub extern "C" fn throng_get_agent(
             sees: agent_id(agent.sees),
             is_on_link: agent.link.is_some().into(),
             link: agent.link.map_or(0, |link| link.index() as u32),
+            group: group_id(agent.group),
+            follows: agent_id(followed.map(|(target, _)| target)),
+            is_in_reach: followed.is_some_and(|(_, is_in_reach)| is_in_reach).into(),
+            team: agent.team,
         };
         state.write("state", converted)
     })
@@ -131,15 +144,11 @@ pub extern "C" fn throng_read_path(
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_read_ids(
     simulation: Out<ThrongSimulation>,
-    mut ids: Out<ThrongAgentId>,
+    ids: Out<ThrongAgentId>,
     capacity: usize,
     count: Out<usize>,
 ) -> ThrongResult {
-    simulation.with(|simulation| {
-        let mut agents = Vec::new();
-        simulation.read_ids(&mut agents);
-        ids.fill("ids", Capacity(capacity, count), agents.into_iter().map(agent_id))
-    })
+    read_column(simulation, Simulation::read_ids, agent_id, ("ids", ids), Capacity(capacity, count))
 }
 
 /// Reads every agent's position.
@@ -159,6 +168,21 @@ pub extern "C" fn throng_read_positions(
             Capacity(capacity, count),
             ThrongVec3::all_above(pairs, heights),
         )
+    })
+}
+
+/// Gives C the result of one of the engine's bulk reads.
+pub(crate) fn read_column<T, C>(
+    simulation: Out<ThrongSimulation>,
+    read: impl FnOnce(&Simulation, &mut Vec<T>),
+    convert: impl Fn(T) -> C,
+    (name, mut out): (&str, Out<C>),
+    capacity: Capacity,
+) -> ThrongResult {
+    simulation.with(|simulation| {
+        let mut column = Vec::with_capacity(simulation.agent_count());
+        read(simulation, &mut column);
+        out.fill(name, capacity, column.into_iter().map(convert))
     })
 }
 
@@ -207,13 +231,109 @@ pub extern "C" fn throng_read_facings(
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_read_statuses(
     simulation: Out<ThrongSimulation>,
-    mut statuses: Out<ThrongStatus>,
+    statuses: Out<ThrongStatus>,
+    capacity: usize,
+    count: Out<usize>,
+) -> ThrongResult {
+    read_column(
+        simulation,
+        Simulation::read_statuses,
+        Into::into,
+        ("statuses", statuses),
+        Capacity(capacity, count),
+    )
+}
+
+/// Reads every agent's crowd.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_read_crowds(
+    simulation: Out<ThrongSimulation>,
+    crowds: Out<ThrongCrowdId>,
+    capacity: usize,
+    count: Out<usize>,
+) -> ThrongResult {
+    let number = |crowd: throng::CrowdId| crowd.index() as u32;
+    read_column(
+        simulation,
+        Simulation::read_crowds,
+        number,
+        ("crowds", crowds),
+        Capacity(capacity, count),
+    )
+}
+
+/// Reads every agent's radius.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_read_radii(
+    simulation: Out<ThrongSimulation>,
+    radii: Out<f32>,
+    capacity: usize,
+    count: Out<usize>,
+) -> ThrongResult {
+    read_column(
+        simulation,
+        Simulation::read_radii,
+        Into::into,
+        ("radii", radii),
+        Capacity(capacity, count),
+    )
+}
+
+/// Reads the ids of one crowd's agents.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_read_agents_of(
+    simulation: Out<ThrongSimulation>,
+    crowd: ThrongCrowdId,
+    ids: Out<ThrongAgentId>,
     capacity: usize,
     count: Out<usize>,
 ) -> ThrongResult {
     simulation.with(|simulation| {
-        let mut all = Vec::new();
-        simulation.read_statuses(&mut all);
-        statuses.fill("statuses", Capacity(capacity, count), all.into_iter().map(Into::into))
+        ids.list(
+            "ids",
+            Capacity(capacity, count),
+            simulation.agents_of(crowd_of(crowd))?.map(agent_id),
+        )
+    })
+}
+
+/// Gets whether each of `count` ids names a living agent.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_get_alive(
+    simulation: Out<ThrongSimulation>,
+    agents: In<ThrongAgentId>,
+    count: usize,
+    mut alive: Out<ThrongBool>,
+) -> ThrongResult {
+    simulation.with(|simulation| {
+        let lives = |&id: &u64| Ok(agent_of(id).is_ok_and(|id| simulation.contains(id)).into());
+        alive.put_each("alive", agents.slice("agents", count)?, lives)
+    })
+}
+
+/// Gets whether an agent is far from every observer of the level of detail.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_get_far(
+    simulation: Out<ThrongSimulation>,
+    agent: ThrongAgentId,
+    mut is_far: Out<ThrongBool>,
+) -> ThrongResult {
+    simulation.with(|simulation| is_far.put("is_far", simulation.is_far(agent_of(agent)?)?.into()))
+}
+
+/// Gets the unit direction in which an agent's flow field or potential field would lead it from `place`;
+/// zero if it has none there.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_get_flow(
+    simulation: Out<ThrongSimulation>,
+    agent: ThrongAgentId,
+    place: ThrongVec3,
+    mut direction: Out<ThrongVec2>,
+) -> ThrongResult {
+    simulation.with(|simulation| {
+        direction.put(
+            "direction",
+            simulation.flow(agent_of(agent)?, place.place())?.unwrap_or_default().into(),
+        )
     })
 }

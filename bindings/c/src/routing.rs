@@ -33,14 +33,17 @@ pub struct ThrongRouting {
     pub costs: In<ThrongAreaCost>,
     /// The length of `costs`.
     pub cost_count: usize,
+    /// Any keys of a crowd's `routing`, such as `influence`; may be null.
+    pub keys: In<c_char>,
 }
 
 impl In<ThrongRouting> {
     pub(crate) fn routing(&self) -> Result<Routing> {
         let given = self.read_or_default("routing")?;
         let search = given.search.optional_text("search")?.map(str::parse).transpose()?;
-        let routing =
-            Routing::default().partial(given.partial != 0).if_some(search, Routing::search);
+        let routing = Routing::from_toml(given.keys.optional_text("keys")?.unwrap_or(""))?
+            .unless_zero(given.partial != 0, Routing::partial)
+            .if_some(search, Routing::search);
         given.costs.read_all("costs", given.cost_count)?.iter().try_fold(
             routing,
             |routing, area| {

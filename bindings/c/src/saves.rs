@@ -35,6 +35,35 @@ pub extern "C" fn throng_snapshot_create(
     })
 }
 
+/// Makes a snapshot that shares the memory of another, and has a text of the host's own, such as a score.
+/// The text is saved with the rest, and has no effect on the run.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_snapshot_with_note(
+    snapshot: In<ThrongSnapshot>,
+    note: In<c_char>,
+    noted: Out<*mut ThrongSnapshot>,
+) -> ThrongResult {
+    noted.create("noted", || {
+        let snapshot = snapshot.get("snapshot")?.snapshot.clone().with_note(note.text("note")?);
+        Ok(ThrongSnapshot { snapshot, bytes: OnceLock::new() })
+    })
+}
+
+/// Gets the note of the save or snapshot that was last loaded or restored; empty if there is none.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_get_note(
+    simulation: Out<ThrongSimulation>,
+    mut note: Out<*const c_char>,
+) -> ThrongResult {
+    simulation.pooled(|simulation, pool| note.put("note", pool.intern(simulation.note())))
+}
+
+/// Writes a save, whole or not at all, without making a snapshot first.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_save(simulation: Out<ThrongSimulation>, path: In<c_char>) -> ThrongResult {
+    simulation.with(|simulation| Ok(simulation.save(path.text("path")?)?))
+}
+
 /// Writes a snapshot to a file as a save, whole or not at all. It holds the settings, map and trees too.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_snapshot_save(
@@ -75,7 +104,7 @@ pub extern "C" fn throng_restore(
     simulation.replace(|state| Ok(state.simulation.restore(&snapshot.get("snapshot")?.snapshot)?))
 }
 
-/// Restores a save from a file. A new simulation needs only the host's leaves first.
+/// Restores a save from a file. A new simulation needs only the host's leaves and components first.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_load(simulation: Out<ThrongSimulation>, path: In<c_char>) -> ThrongResult {
     simulation.replace(|state| Ok(state.simulation.load(path.text("path")?)?))

@@ -1,15 +1,15 @@
 //! Making a simulation, stepping it and ending it.
 
 use std::ffi::c_char;
+use std::path::Path;
 use std::sync::Mutex;
 
 use throng::{Scene, Settings, Simulation};
 
-use crate::failure::{Failure, Result, guard};
+use crate::failure::{Failure, Result, guard, set_warnings};
 use crate::handle::HandleState;
 use crate::pointers::{In, Out, User};
 use crate::scheduler::HostScheduler;
-use crate::texts::StringPool;
 use crate::types::Builder;
 use crate::{ThrongLeaf, ThrongMap, ThrongResult, ThrongScheduler};
 
@@ -41,6 +41,8 @@ pub struct ThrongSettings {
     pub horizon: f32,
     /// Path-finding work per step, in units of 10 to 30 ns; by default it follows the number of agents.
     pub path_budget: u32,
+    /// The instruction set: "baseline", "avx2" or "avx512"; by default the widest that the CPU has.
+    pub simd: In<c_char>,
 }
 
 impl ThrongSettings {
@@ -51,7 +53,9 @@ impl ThrongSettings {
             return Err(Failure::invalid("with a scheduler, `threads` must be set"));
         }
         let scheduler = self.scheduler.map(|run| HostScheduler { run, user: self.user, workers });
+        let simd = self.simd.optional_text("simd")?.map(str::parse).transpose()?;
         Ok(defaults
+            .if_some(simd, Settings::simd)
             .unless_zero(self.dt, Settings::dt)
             .unless_zero(self.seed, Settings::seed)
             .if_some(map.map(|map| map.0.clone()), Settings::map)
@@ -80,6 +84,20 @@ pub struct ThrongReport {
     pub threads: u32,
     /// Seconds that the last step took by the wall clock.
     pub duration: f32,
+    /// Crowds.
+    pub crowds: u64,
+    /// Agents that sources have yet to bring in.
+    pub agents_to_come: u64,
+    /// Path requests that got their answer in the last step.
+    pub paths_answered: u64,
+    /// The work that those took, in the units of `path_budget`.
+    pub path_work: u64,
+    /// Flow fields in memory.
+    pub flow_fields: u64,
+    /// A number that changes whenever the map does, other than by its obstacles.
+    pub map_version: u64,
+    /// The instruction set in use.
+    pub simd: *const c_char,
 }
 
 /// Makes a world without agents. `settings` may be null.
@@ -105,14 +123,39 @@ pub extern "C" fn throng_create_from_scene(
     simulation: Out<*mut ThrongSimulation>,
 ) -> ThrongResult {
     simulation.create("simulation", || {
-        let leaves = leaves.read_all("leaves", leaf_count)?;
-        let leaves: Vec<_> = leaves.iter().map(ThrongLeaf::convert).collect::<Result<_>>()?;
-        let scene = Scene::load(path.text("path")?)?;
-        let settings = settings.read_or_default("settings")?.over(scene.settings())?;
-        Ok(ThrongSimulation::new(scene.start_with(settings, |empty| {
-            leaves.into_iter().try_for_each(|(leaf_type, leaf)| empty.add_leaf(leaf_type, leaf))
-        })?))
+        start(&Scene::load(path.text("path")?)?, &settings, &leaves.read_all("leaves", leaf_count)?)
     })
+}
+
+/// As `throng_create_from_scene`, from the text of a scene. Its files are relative to `folder`, or if
+/// that is null to the working one.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_create_from_toml(
+    toml: In<c_char>,
+    folder: In<c_char>,
+    settings: In<ThrongSettings>,
+    leaves: In<ThrongLeaf>,
+    leaf_count: usize,
+    simulation: Out<*mut ThrongSimulation>,
+) -> ThrongResult {
+    simulation.create("simulation", || {
+        let file = Path::new(folder.optional_text("folder")?.unwrap_or("")).join("<scene>");
+        let scene = Scene::from_toml_at(toml.text("toml")?, file)?;
+        start(&scene, &settings, &leaves.read_all("leaves", leaf_count)?)
+    })
+}
+
+fn start(
+    scene: &Scene,
+    settings: &In<ThrongSettings>,
+    leaves: &[ThrongLeaf],
+) -> Result<ThrongSimulation> {
+    let leaves: Vec<_> = leaves.iter().map(ThrongLeaf::convert).collect::<Result<_>>()?;
+    let settings = settings.read_or_default("settings")?.over(scene.settings())?;
+    set_warnings(scene.warnings());
+    Ok(ThrongSimulation::new(scene.start_with(settings, |simulation| {
+        leaves.into_iter().try_for_each(|(leaf_type, leaf)| simulation.add_leaf(leaf_type, leaf))
+    })?))
 }
 
 /// Frees a simulation. No callback is called again, not even to halt an action. Threads of its own
@@ -131,8 +174,8 @@ pub extern "C" fn throng_destroy(mut simulation: Out<ThrongSimulation>) -> Thron
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_step(simulation: Out<ThrongSimulation>) -> ThrongResult {
     guard(|| {
-        let HandleState { simulation, texts, .. } = &mut *simulation.lock()?;
-        *texts = StringPool::default();
+        let mut state = simulation.lock()?;
+        let simulation = state.for_step();
         Ok(simulation.step().map(drop)?)
     })
 }
@@ -143,7 +186,7 @@ pub extern "C" fn throng_get_report(
     simulation: Out<ThrongSimulation>,
     mut report: Out<ThrongReport>,
 ) -> ThrongResult {
-    simulation.with(|simulation| {
+    simulation.pooled(|simulation, pool| {
         let counts = ThrongReport {
             size: 0,
             dt: simulation.dt(),
@@ -152,6 +195,13 @@ pub extern "C" fn throng_get_report(
             pending_paths: simulation.report().pending_paths as u64,
             threads: simulation.threads() as u32,
             duration: simulation.report().duration.as_secs_f32(),
+            crowds: simulation.crowds().count() as u64,
+            agents_to_come: simulation.report().agents_to_come as u64,
+            paths_answered: simulation.report().paths_answered as u64,
+            path_work: simulation.report().path_work,
+            flow_fields: simulation.report().flow_fields as u64,
+            map_version: simulation.map_version(),
+            simd: pool.intern(&simulation.simd().to_string()),
         };
         report.write("report", counts)
     })
@@ -177,5 +227,38 @@ pub extern "C" fn throng_map_from_simulation(
     map.create("map", || {
         let map = simulation.lock()?.simulation.map().cloned();
         map.map(ThrongMap).ok_or_else(|| Failure::invalid("the ground is open; there is no map"))
+    })
+}
+
+/// Frees the memory that only makes steps fast. The next step is slower, and no result changes.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_release_scratch(simulation: Out<ThrongSimulation>) -> ThrongResult {
+    simulation.with(|simulation| {
+        simulation.release_scratch();
+        Ok(())
+    })
+}
+
+/// Times every stage and chunk from now on, until `throng_finish_trace`.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_start_trace(simulation: Out<ThrongSimulation>) -> ThrongResult {
+    simulation.with(|simulation| {
+        simulation.start_trace();
+        Ok(())
+    })
+}
+
+/// Ends that, and gets the times as the JSON of a Chrome trace, which Perfetto opens.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_finish_trace(
+    simulation: Out<ThrongSimulation>,
+    mut json: Out<*const c_char>,
+) -> ThrongResult {
+    simulation.pooled(|simulation, pool| {
+        json.put_with("json", || {
+            let mut bytes = Vec::new();
+            simulation.finish_trace(&mut bytes)?;
+            Ok(pool.intern(&String::from_utf8_lossy(&bytes)))
+        })
     })
 }

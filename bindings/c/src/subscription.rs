@@ -7,7 +7,7 @@ use throng::{Message, Subscription};
 
 use crate::failure::{Failure, guard};
 use crate::pointers::{In, Out, User};
-use crate::texts::StringPool;
+use crate::pool::ResultPool;
 use crate::types::{agent_id, optional_agent};
 use crate::{ThrongAgentId, ThrongResult, ThrongSimulation, ThrongValue};
 
@@ -21,7 +21,7 @@ pub struct ThrongSubscription {
 }
 
 /// A message that is being delivered. It is valid in the handler's call only, and on its thread.
-pub struct ThrongDelivery<'a>(&'a Message, StringPool);
+pub struct ThrongDelivery<'a>(&'a Message, ResultPool);
 
 /// Takes one message, within a step and on the thread that steps. `sender` and `recipient` may be 0.
 pub type ThrongHandler = Option<
@@ -53,7 +53,7 @@ pub extern "C" fn throng_subscribe(
             for message in messages.iter().take_while(|_| Weak::strong_count(&still_wanted) > 0) {
                 let (sender, recipient) =
                     (agent_id(message.sender()), agent_id(message.recipient()));
-                handler(user, sender, recipient, &ThrongDelivery(message, StringPool::default()));
+                handler(user, sender, recipient, &ThrongDelivery(message, ResultPool::default()));
             }
         };
         let subscription = match optional_agent(agent)? {
@@ -73,11 +73,11 @@ pub extern "C" fn throng_delivery_get_value(
     value: Out<ThrongValue>,
 ) -> ThrongResult {
     guard(|| {
-        let ThrongDelivery(message, texts) = delivery.get("delivery")?;
+        let ThrongDelivery(message, pool) = delivery.get("delivery")?;
         let argument = argument.text("argument")?;
         value.write_value(
             message.place(argument).map(Into::into).as_ref().or(message.get(argument)),
-            texts,
+            pool,
         )
     })
 }

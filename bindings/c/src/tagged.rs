@@ -41,9 +41,11 @@ macro_rules! tagged {
 tagged! {
     inputs: ThrongAgent, ThrongArea, ThrongAreaCost, ThrongCrowd, ThrongMessageType, ThrongGrid, ThrongLeaf,
         ThrongLevel, ThrongLink, ThrongMessage, ThrongObstacle, ThrongOutline, ThrongPort, ThrongRouting,
-        ThrongScatter, ThrongSettings, ThrongValue;
+        ThrongScatter, ThrongSettings, ThrongValue, ThrongControls, ThrongDetail, ThrongObservers, ThrongScript;
     outputs: ThrongActorState, ThrongAgentState, ThrongEvent, ThrongLine, ThrongPath, ThrongRayHit,
-        ThrongReport, ThrongSpot
+        ThrongReport, ThrongSpot, ThrongAdded, ThrongCharacter, ThrongDivergence, ThrongFace, ThrongFact,
+        ThrongFrame, ThrongMapInfo, ThrongNode, ThrongObject, ThrongReading, ThrongRecollection,
+        ThrongRecordingInfo, ThrongUnit, ThrongVisit
 }
 
 /// The size that C gave the first of `count` elements, which is also their stride.
@@ -125,6 +127,16 @@ impl<T: Tagged> Out<T> {
             0 => Ok(()),
             count => self.write_all(name, count, items),
         }
+    }
+
+    /// As [`Self::list`], for structs with a size.
+    pub(crate) fn list_tagged(
+        mut self,
+        name: &str,
+        capacity: Capacity,
+        items: impl Iterator<Item = T>,
+    ) -> Result {
+        self.fill_tagged(name, capacity, items.collect::<Vec<_>>().into_iter())
     }
 
     fn write_all(

@@ -1,11 +1,11 @@
 //! Numbers, points and ids, as C has them.
 
 use bytemuck::CheckedBitPattern;
-use throng::{AgentId, ObstacleId, Place};
+use throng::{AgentId, CrowdId, GroupId, ObstacleId, Place, SpawnTicket};
 
-use crate::ThrongResult;
 use crate::failure::{Failure, Result};
 use crate::pointers::In;
+use crate::{ThrongCrowdId, ThrongResult};
 
 /// 0 is false, and all else is true.
 pub type ThrongBool = u32;
@@ -16,6 +16,9 @@ pub type ThrongAgentId = u64;
 
 /// Names an obstacle until it is removed; 0 is none.
 pub type ThrongObstacleId = u64;
+
+/// Names a group until it ends; 0 is none.
+pub type ThrongGroupId = u64;
 
 /// A point or a direction on the ground plan.
 #[derive(Clone, Copy, Default)]
@@ -55,6 +58,12 @@ impl From<[f32; 3]> for ThrongVec3 {
     }
 }
 
+impl From<ThrongVec3> for [f32; 3] {
+    fn from(point: ThrongVec3) -> Self {
+        [point.x, point.y, point.z]
+    }
+}
+
 impl ThrongVec3 {
     pub(crate) fn above([x, y]: [f32; 2], z: f32) -> Self {
         Self { x, y, z }
@@ -65,6 +74,11 @@ impl ThrongVec3 {
         heights: &[f32],
     ) -> impl ExactSizeIterator<Item = Self> {
         points.iter().zip(heights).map(|(&point, &z)| Self::above(point, z))
+    }
+
+    /// With NAN for no height.
+    pub(crate) fn of(place: Place) -> Self {
+        Self::above(place.xy(), place.height().unwrap_or(f32::NAN))
     }
 
     pub(crate) fn place(self) -> Place {
@@ -82,6 +96,22 @@ pub(crate) fn agent_id(agent: impl Into<Option<AgentId>>) -> ThrongAgentId {
 
 pub(crate) fn obstacle_id(obstacle: ObstacleId) -> ThrongObstacleId {
     obstacle.to_bits() + ID_OFFSET
+}
+
+pub(crate) fn ticket_id(ticket: SpawnTicket) -> u64 {
+    ticket.to_bits().wrapping_add(ID_OFFSET)
+}
+
+pub(crate) fn group_id(group: impl Into<Option<GroupId>>) -> ThrongGroupId {
+    group.into().map_or(0, |group| group.to_bits().wrapping_add(ID_OFFSET))
+}
+
+pub(crate) fn group_of(id: ThrongGroupId) -> Result<GroupId> {
+    bits("group", id).map(GroupId::from_bits)
+}
+
+pub(crate) fn crowd_of(id: ThrongCrowdId) -> CrowdId {
+    CrowdId::from_bits(id.into())
 }
 
 fn bits(what: &str, id: u64) -> Result<u64> {

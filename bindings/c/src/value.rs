@@ -8,7 +8,7 @@ use throng::{Value, ValueKind};
 
 use crate::failure::{Failure, Result};
 use crate::pointers::{In, Out};
-use crate::texts::StringPool;
+use crate::pool::ResultPool;
 use crate::types::{agent_id, agent_of, enum_from_u32};
 use crate::{ThrongAgentId, ThrongVec3};
 
@@ -72,10 +72,8 @@ impl ThrongValue {
             _ => self.number.into(),
         })
     }
-}
 
-impl Out<ThrongValue> {
-    pub(crate) fn write_value(mut self, value: Option<&Value>, texts: &StringPool) -> Result {
+    pub(crate) fn of(value: Option<&Value>, pool: &ResultPool) -> Self {
         let blank = |kind: ThrongValueKind| ThrongValue {
             size: 0,
             kind: kind as u32,
@@ -85,7 +83,7 @@ impl Out<ThrongValue> {
             text: In::for_c(ptr::null()),
             name: In::for_c(ptr::null()),
         };
-        let converted = match value {
+        match value {
             Some(&Value::Number(number)) => {
                 ThrongValue { number, ..blank(ThrongValueKind::Number) }
             }
@@ -97,14 +95,19 @@ impl Out<ThrongValue> {
                 ThrongValue { point: ThrongVec3::above([x, y], z), ..blank(ThrongValueKind::Point) }
             }
             Some(Value::Text(text)) => {
-                ThrongValue { text: In::for_c(texts.intern(text)), ..blank(ThrongValueKind::Text) }
+                ThrongValue { text: In::for_c(pool.intern(text)), ..blank(ThrongValueKind::Text) }
             }
             Some(&Value::Agent(agent)) => {
                 ThrongValue { agent: agent_id(agent), ..blank(ThrongValueKind::Agent) }
             }
             _ => blank(ThrongValueKind::None),
-        };
-        self.write("value", converted)
+        }
+    }
+}
+
+impl Out<ThrongValue> {
+    pub(crate) fn write_value(mut self, value: Option<&Value>, pool: &ResultPool) -> Result {
+        self.write("value", ThrongValue::of(value, pool))
     }
 }
 

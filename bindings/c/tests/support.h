@@ -23,7 +23,8 @@
 #define PORT(key, KIND) SIZED(ThrongPort, .name = key, .kind = THRONG_VALUE_KIND_##KIND)
 #define TREE(nodes) "<root BTCPP_format='4'><BehaviorTree ID='Main'>" nodes "</BehaviorTree></root>"
 
-#define CHECK(holds) check(holds, #holds, __FILE__, __LINE__)
+#define CHECK(holds) check(!!(holds), #holds, __FILE__, __LINE__)
+#define SAME(text, wanted) CHECK(strcmp(text, wanted) == 0)
 #define OK(call) check_result(call, THRONG_RESULT_OK, "", #call, __FILE__, __LINE__)
 // The call gives THRONG_RESULT_`RESULT`, and an error whose text has `words` in it.
 #define FAILS(RESULT, words, call) \
@@ -146,6 +147,29 @@ static inline uint64_t hash_of(ThrongSimulation *simulation) {
     uint64_t hash;
     OK(throng_get_hash(simulation, &hash));
     return hash;
+}
+
+// With steps of 0.1 s on one thread.
+static inline ThrongSimulation *from_toml(const char *toml) {
+    ThrongSimulation *simulation;
+    OK(throng_create_from_toml(toml, NULL, NEW(ThrongSettings, .dt = 0.1f, .threads = 1), NULL, 0,
+                               &simulation));
+    return simulation;
+}
+
+static inline ThrongAdded add(ThrongSimulation *simulation, const char *toml) {
+    ThrongAdded added = SIZED(ThrongAdded);
+    OK(throng_add_toml(simulation, toml, NULL, &added));
+    return added;
+}
+
+// The caller frees the bytes.
+static inline uint8_t *read_file(const char *path, size_t *count) {
+    enum { MOST = 1 << 20 };
+    FILE *file = fopen(path, "rb");
+    uint8_t *bytes = malloc(MOST);
+    CHECK(file && (*count = fread(bytes, 1, MOST, file)) < MOST && fclose(file) == 0);
+    return bytes;
 }
 
 // Tests run in a scratch folder.

@@ -118,6 +118,11 @@ pub(crate) fn remembered_agent(known: &MemoryRecord) -> Option<AgentId> {
 pub struct SpawnTicket(pub(crate) u64);
 
 impl SpawnTicket {
+    /// The ticket as one number.
+    pub fn to_bits(self) -> u64 {
+        self.0
+    }
+
     /// The ticket for command number `command` of a system's chunk that begins with the `first`
     /// agent. Its top bit is set, so it differs from every ticket of a [`Remote`](crate::Remote).
     pub(crate) fn in_chunk(system: &str, first: AgentId, command: usize) -> Self {

@@ -152,6 +152,11 @@ impl Message {
     pub fn place(&self, argument: &str) -> Option<Place> {
         self.arguments.iter().find(|own| *own.name == *argument)?.value().place()
     }
+
+    /// The name and value of each argument that is set. Points have their heights.
+    pub fn arguments(&self) -> impl Iterator<Item = (&str, Value)> {
+        self.arguments.iter().map(|own| (&*own.name, own.value()))
+    }
 }
 
 pub(crate) type Handler = Mutex<dyn FnMut(&[Message]) + Send>;

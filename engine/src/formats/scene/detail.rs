@@ -12,6 +12,12 @@ pub(super) fn parse_detail(table: Table<'_>) -> Result<(Detail, Vec<usize>)> {
             "[detail] needs `observers` or `observing_agents`; with `observers = []` all are far";
         return Err(Error::format(cause).at_line(table.line));
     }
+    let agents = table.get("observing_agents").map_or(Vec::new(), Field::list);
+    Ok((parse_detail_keys(table)?, agents.into_iter().map(Field::whole).collect::<Result<_>>()?))
+}
+
+/// All but the agents that observe.
+pub(super) fn parse_detail_keys(table: Table<'_>) -> Result<Detail> {
     let mut detail = table.set_number(Detail::default(), "within", DISTANCE, Detail::within)?;
     detail = table.set(detail, "observers", |detail, field| {
         Ok(field.points()?.into_iter().fold(detail, Detail::observer))
@@ -20,7 +26,5 @@ pub(super) fn parse_detail(table: Table<'_>) -> Result<(Detail, Vec<usize>)> {
         let detail = detail.think_every(field.whole()?);
         detail.check().map(|()| detail)
     })?;
-    detail = table.set_number(detail, "neighbour_gap", DISTANCE, Detail::neighbour_gap)?;
-    let agents = table.get("observing_agents").map_or(Vec::new(), Field::list);
-    Ok((detail, agents.into_iter().map(Field::whole).collect::<Result<_>>()?))
+    table.set_number(detail, "neighbour_gap", DISTANCE, Detail::neighbour_gap)
 }

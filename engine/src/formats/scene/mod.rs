@@ -189,8 +189,14 @@ impl Scene {
         let mut simulation = Simulation::new(settings)?;
         prepare(&mut simulation)?;
 
-        self.add_to(&mut simulation.state)?;
+        self.fill(&mut simulation)?;
         Ok(simulation)
+    }
+
+    /// The last part of [`Self::start_with`]. After an error the simulation holds a part of the scene.
+    #[doc(hidden)]
+    pub fn fill(&self, simulation: &mut Simulation) -> Result<()> {
+        self.add_to(&mut simulation.state).map(drop)
     }
 
     /// Adds all but the settings. After an error a part of it may have been added.

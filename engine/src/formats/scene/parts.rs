@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::crowd::{Members, parse_crowd, parse_members, parse_routing};
-use super::detail::parse_detail;
+use super::detail::parse_detail_keys;
 use super::fragment::with_fragment;
 use super::map::{
     GRID_KEYS, OUTLINE_KEYS, parse_bake, parse_cells, parse_ground_area, parse_link, parse_map,
@@ -65,8 +65,7 @@ from_toml! {
     Cells => |table| parse_cells(table.with_keys(GRID_KEYS)?);
     /// Reads the keys of `[detail]`, but for `observing_agents`.
     Detail => |table| {
-        parse_detail(table.with_keys("within observers think_every neighbour_gap")?)
-            .map(|(detail, _)| detail)
+        parse_detail_keys(table.with_keys("within observers think_every neighbour_gap")?)
     };
     /// Reads the keys of a `[[map.link]]`.
     Link => parse_link;

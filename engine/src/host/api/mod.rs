@@ -2,5 +2,6 @@
 
 mod fixed_step;
 mod systems;
+mod values;
 
 pub use fixed_step::FixedStep;
