@@ -9,18 +9,18 @@ const ONE_FLOOR: f32 = 1.0;
 
 /// The worst overlap now, among the agents that are meant to avoid each other.
 pub fn overlap_now(simulation: &Simulation) -> f64 {
-    let (mut positions, mut radii, mut heights, mut crowds) =
+    let (mut positions, mut radii, mut heights, mut ids) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     simulation.read_positions(&mut positions);
     simulation.read_radii(&mut radii);
     simulation.read_heights(&mut heights);
-    simulation.read_crowds(&mut crowds);
+    simulation.read_ids(&mut ids);
     let flies = simulation.map().is_some_and(Map::is_airspace);
     worst_overlap_where(&positions, &radii, |a, b| {
         // Flyers are upright cylinders, which may press as far into each other from above as from the side.
         (heights[a] - heights[b]).abs()
             < if flies { 0.9 * (radii[a] + radii[b]) } else { ONE_FLOOR }
-            && simulation.avoid_each_other(crowds[a], crowds[b]).unwrap_or(true)
+            && simulation.avoid_each_other(ids[a], ids[b]).unwrap_or(true)
     })
 }
 

@@ -3,6 +3,7 @@
 use serde_bytes::ByteBuf;
 
 use crate::lua::ScriptValue;
+use crate::motion::AgentChange;
 use crate::navigation::MapChange;
 use crate::{
     Agent, AgentId, Controls, CrowdId, Detail, Error, Event, Formation, GroupId, Message, Obstacle,
@@ -32,6 +33,7 @@ pub(crate) enum Command {
     Drive(AgentId, Place),
     WritePositions(Vec<(AgentId, Place)>),
     WriteVelocities(Vec<(AgentId, [f32; 2])>),
+    Change(Vec<(AgentId, AgentChange)>),
     SetTarget(AgentId, Option<AgentId>),
     SetRouting(AgentId, Routing),
     SetPanic(CrowdId, f32),
@@ -66,7 +68,7 @@ impl Command {
     /// Whether this command, if a system gives it, must wait for the end of the step, because it
     /// would outdate what earlier stages have worked out.
     pub(crate) fn is_deferred(&self) -> bool {
-        matches!(self, Self::Spawn(..) | Self::Teleport(..) | Self::SetOpen(..))
+        matches!(self, Self::Spawn(..) | Self::Teleport(..) | Self::Change(_) | Self::SetOpen(..))
     }
 
     /// The event that tells the host that this queued command was refused.
@@ -75,6 +77,7 @@ impl Command {
         match *self {
             Self::Spawn(id, ..) => ticket = Some(id),
             Self::Follow(ref agents, ..) => agent = agents.first().copied(),
+            Self::Change(ref changes) => agent = changes.first().map(|change| change.0),
             Self::SetOpen(id, _) => obstacle = Some(id),
             Self::Publish(ref message) => agent = message.recipient(),
             Self::Despawn(id)

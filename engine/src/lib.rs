@@ -40,6 +40,7 @@ mod navigation;
 mod objects;
 mod perception;
 mod play;
+mod queries;
 mod saves;
 mod settings;
 mod simulation;
@@ -69,7 +70,7 @@ pub use lua::{NodeRun, SceneValue, Script, ScriptTrace};
 pub use messages::{Message, MessageType, Subscription};
 // `Model` and the parameters of each model, so that a new one is exported by itself.
 pub use motion::model::*;
-pub use motion::{Blend, Character, CharacterState, Controls, Movement, Steer, Target};
+pub use motion::{Blend, Character, CharacterState, Controls, Impulse, Movement, Steer, Target};
 pub use navigation::{
     Airspace, Area, Bake, BakedLevel, Cells, Level, LevelTile, Link, Map, Obstacle, Path,
     PathFinder, PathLink, RayHit, Routing, Search, Tactic, Up, Waypoints,
@@ -79,10 +80,11 @@ pub use perception::{
     Hearing, Influence, InfluenceGrid, RayTest, Recollection, Sense, Sight, Smell,
 };
 pub use play::{Aim, AimAssist, Bindings, Camera, CameraManager, Input, Motors, Rumble, Viewpoint};
+pub use queries::{Hit, Hits, Query};
 pub use saves::{Divergence, Recording, Snapshot};
 pub use settings::Settings;
 pub use simulation::Simulation;
 pub use spawning::{Agent, Scatter, Source};
 pub use state::Added;
-pub use world::{AgentState, Component, ComponentId, Detail, Status};
+pub use world::{AgentState, Attribute, Component, ComponentId, Detail, Status};
 pub use zones::{Exit, Gauge, Reading};

@@ -21,8 +21,8 @@ use crate::perception::{MemoryChanges, SharedRayTest, TargetGrid};
 use crate::state::State;
 use crate::world::{PerChunk, SpatialIndex, fit_to_chunks};
 use crate::{
-    Event, Phase, StepReport, animation, behaviour, following, groups, lua, motion, navigation,
-    world,
+    Event, Hits, Phase, StepReport, animation, behaviour, following, groups, lua, motion,
+    navigation, world,
 };
 
 /// Everything that a step uses besides the state. Of this, only the host's systems affect the
@@ -47,6 +47,8 @@ pub(crate) struct Scratch {
     changes: PerChunk<MemoryChanges>,
     outboxes: PerChunk<Vec<Request>>,
     notices: PerChunk<Notices>,
+    /// The parts of the answer to a batch of queries.
+    pub(crate) hits: Vec<Hits>,
 }
 
 impl Runtime {
@@ -115,6 +117,7 @@ impl Runtime {
             &mut scratch.index,
             entries,
         );
+        scratch.motion.note_layers(world, &scratch.index);
     }
 
     /// Builds the neighbour grid between steps.
@@ -187,7 +190,7 @@ impl Runtime {
         } = self;
         let inputs = MotionInputs { navigation: navigation.as_ref(), zones };
         let terrain = inputs.navigation.map(Navigation::terrain);
-        motion::steer_characters(workers, world, terrain, motion, events);
+        motion::steer_characters(workers, world, inputs.navigation, motion, events);
         motion::find_targets(workers, world, scratch);
         if world.crowds.iter().any(|crowd| crowd.config.motion.queries_neighbours()) {
             world::update_grid(workers, world, index, scratch.sort_entries());
@@ -196,6 +199,8 @@ impl Runtime {
         motion::avoid(workers, world, terrain, &motion.avoidance, index, scratch);
         motion::collide_characters(workers, world, terrain, motion, index, scratch, events);
         motion::integrate(workers, world, inputs, motion, index, scratch, notices);
+        motion::slide_knocked_back(workers, world, terrain, motion, index, events);
+        world.query_index.clear();
     }
 
     fn animate(&mut self, State { world, animations, trees, texts, .. }: &mut State) {

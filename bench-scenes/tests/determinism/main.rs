@@ -5,6 +5,7 @@ mod cbor;
 mod common;
 mod edited_maps;
 mod format;
+mod gameplay;
 mod layers;
 mod old_files;
 mod read_back;

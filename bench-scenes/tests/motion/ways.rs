@@ -54,10 +54,7 @@ fn agents_pass_through_those_on_layers_that_either_ignores() {
         let (a, b) = (run.add(first, ring(2, 5.0)), run.add(second, [Agent::at([0.0, 0.0])]));
         let trail = run.watch(a[0], 3.6);
         let passed = distance(trail[35].position, run.at(b[0])) < 0.35;
-        assert_eq!(
-            run.simulation.avoid_each_other(run.state(a[0]).crowd, run.state(b[0]).crowd).unwrap(),
-            !passed
-        );
+        assert_eq!(run.simulation.avoid_each_other(a[0], b[0]).unwrap(), !passed);
         // Those of one crowd still avoid each other.
         assert!(distance(run.at(a[0]), run.at(a[1])) > 0.46);
         passed

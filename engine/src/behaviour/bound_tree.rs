@@ -158,19 +158,24 @@ impl BoundTree {
         let mut tree_states = TreeStates::new(&self.program.tree, &self.program.layout.initial);
         tree_states.grow(rows);
         let Some((old, old_states)) = old else { return tree_states };
-        let keys = self.program.layout.keys.iter().filter(|key| !key.is_preset).filter_map(|key| {
-            let (column, kind) = old.key(&key.name, Some(key.kind())).ok()?;
-            Some((column, key.column, kind.width()))
-        });
         let inboxes = self.program.inboxes.iter().filter_map(|inbox| {
             Some((old.inbox(inbox.message_type)?.count, inbox.count, inbox.columns()))
         });
-        for (from, to, width) in keys.chain(inboxes) {
+        for (from, to, width) in self.shared_keys(old).chain(inboxes) {
             for (row, part) in (0..rows).flat_map(|row| (0..width).map(move |part| (row, part))) {
                 *tree_states.value_mut(row, to + part) = old_states.value(row, from + part);
             }
         }
         tree_states
+    }
+
+    /// For each key that an `old` tree has too, and that this tree's file does not start: its first column there and here, and
+    /// its width.
+    pub(super) fn shared_keys(&self, old: &Self) -> impl Iterator<Item = (usize, usize, usize)> {
+        self.program.layout.keys.iter().filter(|key| !key.is_preset).filter_map(|key| {
+            let own = &old.program.layout.keys[old.program.layout.find(&key.name)?];
+            (own.kind() == key.kind()).then(|| (own.column, key.column, key.kind().width()))
+        })
     }
 
     /// The first column of a key, and its kind. Fails if another kind is `wanted`.

@@ -1,13 +1,16 @@
 //! Puts a batch of messages into agents' inboxes.
 
-use throng_systems::crowd::View;
+use std::cell::LazyCell;
+
+use throng_systems::crowd::{CrowdConfig, View};
 use throng_systems::decide::{BLOCK, TreeStates};
-use throng_systems::math::InstructionSet;
+use throng_systems::math::{InstructionSet, set_bits};
 
 use throng_systems::nav::Terrain;
 
 use super::inbox::Inbox;
 use super::trees::Trees;
+use crate::core::limits::TEAMS;
 use crate::messages::Audience;
 use crate::messages::PackedMessage;
 use crate::world::{CrowdState, Slots, SpatialIndex, World};
@@ -33,7 +36,7 @@ impl Trees {
             if let Some((inbox, tree_states)) = inbox.zip(tree_states.as_mut()) {
                 let recipients = Recipients {
                     crowd,
-                    team_bit: config.team_bit,
+                    config,
                     view: table.view(),
                     slots: &world.slots,
                     index,
@@ -49,7 +52,7 @@ impl Trees {
 /// One crowd whose tree receives the type of message that is being delivered.
 struct Recipients<'a> {
     crowd: CrowdId,
-    team_bit: u32,
+    config: &'a CrowdConfig,
     view: View<'a>,
     slots: &'a Slots,
     terrain: Option<&'a Terrain>,
@@ -67,14 +70,21 @@ impl Recipients<'_> {
         // The rows whose inboxes may still have room. Full rows drop out, so that a flood of
         // broadcasts costs only what it delivers.
         let mut rows_with_room: Option<Vec<usize>> = None;
-        for packed in batch.iter().filter(|packed| packed.teams & self.team_bit != 0) {
+        let members = LazyCell::new(|| {
+            let mut members = [0; TEAMS as usize];
+            (0..rows).for_each(|row| {
+                members[usize::from(self.view.attributes_of(row, self.config).team)] += 1
+            });
+            members
+        });
+        for packed in batch.iter().filter(|packed| packed.teams & self.config.teams != 0) {
             let (mut addressed, mut delivered) = (0, 0);
             // Returns false if the message was for this row and its inbox was full.
             let mut offer = |row: usize| {
                 if !packed.reaches(
                     self.view.ids[row],
                     self.view.place(row),
-                    self.team_bit,
+                    self.view.team_bit(row, self.config),
                     self.terrain,
                 ) {
                     return true;
@@ -91,7 +101,7 @@ impl Recipients<'_> {
                     index.anchored.visit_disc(
                         set,
                         (centre.xy().into(), reach),
-                        self.team_bit,
+                        packed.teams & self.config.teams,
                         |slot| _ = self.row_of(self.slots.id_at(slot)).map(&mut offer),
                     );
                 }
@@ -100,10 +110,12 @@ impl Recipients<'_> {
                     rows_with_room
                         .get_or_insert_with(|| (0..rows).collect())
                         .retain(|&row| offer(row));
-                    addressed = rows
-                        - usize::from(
-                            packed.sender.and_then(|sender| self.row_of(sender)).is_some(),
-                        );
+                    let is_addressed =
+                        |row: &usize| self.view.team_bit(*row, self.config) & packed.teams != 0;
+                    let sender =
+                        packed.sender.and_then(|sender| self.row_of(sender)).filter(is_addressed);
+                    let members = set_bits(packed.teams.into()).map(|team| members[team]);
+                    addressed = members.sum::<usize>() - usize::from(sender.is_some());
                 }
             }
             lost += (addressed - delivered) as u64;

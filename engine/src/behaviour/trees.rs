@@ -4,7 +4,7 @@ use super::bound_tree::{AgentTree, BoundTree};
 use super::host::HostLeaf;
 use super::trace::Traces;
 use crate::core::Texts;
-use crate::world::{CrowdState, Slots, World};
+use crate::world::{CrowdState, Location, Slots, World};
 use crate::{AgentId, CrowdId, Error, Result, Value};
 
 /// Each crowd's tree, and the leaves that the host and scripts supply. Blackboards are in the crowds' rows.
@@ -54,6 +54,34 @@ impl Trees {
         for (&agent, visits) in &mut self.traces.0 {
             if world.slots.find(agent).is_some_and(|at| at.crowd == crowd) {
                 visits.clear();
+            }
+        }
+    }
+
+    /// Gives an agent's `new` row in another crowd the values of the keys that the trees of both have.
+    pub(crate) fn copy_keys(&mut self, world: &mut World, old: Location, new: Location) {
+        let agent = world.crowds[old.crowd.index()].table.view().ids[old.row as usize];
+        match self.get(new.crowd) {
+            Some(_) => self.traces.0.get_mut(&agent).into_iter().for_each(Vec::clear),
+            None => _ = self.traces.0.remove(&agent),
+        }
+        let crowds = world.crowds.get_disjoint_mut([old.crowd.index(), new.crowd.index()]);
+        if let (
+            Some(source),
+            Some(target),
+            Ok(
+                [
+                    CrowdState { tree_states: Some(from), .. },
+                    CrowdState { tree_states: Some(to), .. },
+                ],
+            ),
+        ) = (self.get(old.crowd), self.get(new.crowd), crowds)
+        {
+            for (column, new_column, width) in target.shared_keys(source) {
+                for part in 0..width {
+                    *to.value_mut(new.row as usize, new_column + part) =
+                        from.value(old.row as usize, column + part);
+                }
             }
         }
     }

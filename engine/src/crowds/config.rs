@@ -1,6 +1,6 @@
 //! Checking a crowd's description against a simulation.
 
-use throng_systems::crowd::{CrowdConfig, Turns};
+use throng_systems::crowd::{Attributes, CrowdConfig, Turns};
 use throng_systems::nav::Terrain;
 
 use crate::behaviour::{BoundTree, Resources, TreeConfig};
@@ -30,13 +30,21 @@ impl Crowd {
             profile: 0,
             potentials: None,
             radius: self.radius.unwrap_or(self.motion.model.default_radius()),
-            speed: self.speed,
+            attributes: Attributes {
+                speed: self.speed,
+                sight_range: self.senses.sight.as_ref().map_or(0.0, |own| own.range),
+                hearing_threshold: self.senses.hearing.as_ref().map_or(0.0, |own| own.threshold),
+                smell_threshold: self.senses.smell.as_ref().map_or(0.0, |own| own.threshold),
+                team: self.team as u8,
+                priority: self.motion.priority as u8,
+                layer: self.motion.layer as u8,
+                hold: self.hold,
+            },
             // Rounding could keep an agent from coming nearer than this.
             arrival_radius: self.arrival_radius.max(1e-3),
             leave_on_arrival: self.leave_on_arrival,
-            hold: self.hold,
             exits: zones.resolve(&self.exits)?,
-            team_bit: 1 << self.team,
+            teams: 1 << self.team,
             eye_height: self.eye_height.unwrap_or(terrain.map_or(0.0, Terrain::eye_height)),
             slope_speeds: [self.uphill_speed, self.downhill_speed],
             corner_spread: self.corner_spread,

@@ -106,7 +106,7 @@ impl Simulation {
             points.dedup();
             polyline(lines, LineKind::Path, points);
         }
-        if let Some(sight) = crowd.config.senses.as_ref().and_then(|senses| senses.sight) {
+        if let Some(sight) = view.sight(row, &crowd.config) {
             let apex = (sight.cone_cosine > -1.0).then_some(place);
             let rim = arc(place, sight.range, facing, libm::acosf(sight.cone_cosine.max(-1.0)));
             polyline(lines, LineKind::Sight, apex.into_iter().chain(rim).chain(apex));
@@ -152,8 +152,10 @@ impl Simulation {
         let view = state.world.crowds[crowd].table.view();
         let (place, top_speed, mut bodies) =
             (view.place(row), view.bodies[row].max_speed, Vec::new());
-        for (crowd, id) in state.world.crowds.iter().zip((0..).map(crate::CrowdId)) {
-            let (view, is_avoided) = (crowd.table.view(), self.avoid_each_other(at.crowd, id)?);
+        let layers = view.layers(row, &state.world.crowds[crowd].config);
+        for crowd in &state.world.crowds {
+            let view = crowd.table.view();
+            let is_avoided = |row| view.layers(row, &crowd.config).collides_with(layers);
             let is_level = |row: usize| {
                 state
                     .terrain()
@@ -161,7 +163,7 @@ impl Simulation {
             };
             bodies.extend(
                 (0..view.ids.len())
-                    .filter(|&row| view.ids[row] == agent || is_avoided && is_level(row))
+                    .filter(|&row| view.ids[row] == agent || is_avoided(row) && is_level(row))
                     .map(|row| Disc {
                         position: view.positions[row],
                         velocity: view.velocities[row],

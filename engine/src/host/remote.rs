@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use throng_jobs::{Mailbox, Sender};
 
 use crate::command::Command;
+use crate::motion::AgentChange;
 use crate::{
-    Agent, AgentId, CrowdId, Error, ErrorKind, Message, ObstacleId, Place, Result, SpawnTicket,
-    Value,
+    Agent, AgentId, Attribute, CrowdId, Error, ErrorKind, Impulse, Message, ObstacleId, Place,
+    Result, SpawnTicket, Value,
 };
 
 /// Sends commands to a simulation from any thread, even while it steps.
@@ -70,6 +71,21 @@ impl Remote {
     /// Queues [`Simulation::drive`](crate::Simulation::drive).
     pub fn drive(&self, agent: AgentId, place: impl Into<Place>) -> Result<()> {
         self.send(Command::Drive(agent, place.into()))
+    }
+
+    /// Queues [`Simulation::set_attribute`](crate::Simulation::set_attribute).
+    pub fn set_attribute(&self, agent: AgentId, attribute: Attribute) -> Result<()> {
+        self.send(Command::Change(vec![(agent, AgentChange::Set(attribute))]))
+    }
+
+    /// Queues [`Simulation::apply_impulse`](crate::Simulation::apply_impulse).
+    pub fn apply_impulse(&self, agent: AgentId, impulse: impl Into<Impulse>) -> Result<()> {
+        self.send(Command::Change(vec![(agent, AgentChange::Impulse(impulse.into()))]))
+    }
+
+    /// Queues [`Simulation::transfer`](crate::Simulation::transfer).
+    pub fn transfer(&self, agent: AgentId, crowd: CrowdId) -> Result<()> {
+        self.send(Command::Change(vec![(agent, AgentChange::Transfer(crowd))]))
     }
 
     /// Queues [`Simulation::set_open`](crate::Simulation::set_open).

@@ -8,10 +8,11 @@ use throng_systems::crowd::View;
 use crate::behaviour::Trees;
 use crate::command::Command;
 use crate::core::Texts;
+use crate::motion::AgentChange;
 use crate::world::{CrowdState, Page, Slots, no_such_component};
 use crate::{
-    Agent, AgentId, Component, ComponentId, CrowdId, Error, Map, Message, ObstacleId, Place,
-    Result, SpawnTicket, Value,
+    Agent, AgentId, Attribute, Component, ComponentId, CrowdId, Error, Impulse, Map, Message,
+    ObstacleId, Place, Result, SpawnTicket, Value,
 };
 
 /// When in a step a system runs. The systems of one phase run one after another, in the order in
@@ -188,6 +189,21 @@ impl<'a> Chunk<'a> {
     /// Does [`Simulation::teleport`](crate::Simulation::teleport) at the end of the step.
     pub fn teleport(&mut self, agent: AgentId, place: impl Into<Place>) {
         self.commands.push(Command::Teleport(agent, place.into()));
+    }
+
+    /// Does [`Simulation::set_attribute`](crate::Simulation::set_attribute) at the end of the step.
+    pub fn set_attribute(&mut self, agent: AgentId, attribute: Attribute) {
+        self.commands.push(Command::Change(vec![(agent, AgentChange::Set(attribute))]));
+    }
+
+    /// Does [`Simulation::apply_impulse`](crate::Simulation::apply_impulse) at the end of the step.
+    pub fn apply_impulse(&mut self, agent: AgentId, impulse: impl Into<Impulse>) {
+        self.commands.push(Command::Change(vec![(agent, AgentChange::Impulse(impulse.into()))]));
+    }
+
+    /// Does [`Simulation::transfer`](crate::Simulation::transfer) at the end of the step.
+    pub fn transfer(&mut self, agent: AgentId, crowd: CrowdId) {
+        self.commands.push(Command::Change(vec![(agent, AgentChange::Transfer(crowd))]));
     }
 
     /// Does [`Simulation::set_open`](crate::Simulation::set_open) at the end of the step.

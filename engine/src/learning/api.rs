@@ -140,7 +140,8 @@ impl<'a> ObserverBatch<'a> {
         Observer {
             view: &self.views[crowd],
             row: at.row as usize,
-            team_bit: self.state.world.crowds[crowd].config.team_bit,
+            team_bit: self.views[crowd]
+                .team_bit(at.row as usize, &self.state.world.crowds[crowd].config),
             goal,
         }
     }

@@ -8,7 +8,7 @@ mod absent;
 mod api;
 mod call;
 mod definitions;
-mod proximity_index;
+
 mod script_value;
 mod state;
 

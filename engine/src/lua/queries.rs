@@ -101,7 +101,7 @@ impl AgentRow<'_> {
             "velocity" => view.velocities[row].to_array().into(),
             "radius" => view.bodies[row].radius.into(),
             "speed" => view.bodies[row].max_speed.into(),
-            "team" => config.team_bit.trailing_zeros().into(),
+            "team" => u32::from(view.attributes_of(row, config).team).into(),
             "status" => status(view, row).into(),
             "goal" => {
                 let has_goal = status(view, row) != crate::Status::Idle;

@@ -77,11 +77,10 @@ impl MessageQueue {
             };
             let (crowd, row) = at.indices();
             let crowd = &world.crowds[crowd];
-            let position = crowd.table.view().place(row);
+            let view = crowd.table.view();
+            let (position, team_bit) = (view.place(row), view.team_bit(row, &crowd.config));
             let mut own: Vec<usize> = sent_to(None).chain(sent_to(Some(agent))).collect();
-            own.retain(|&index| {
-                batch[index].reaches(agent, position, crowd.config.team_bit, terrain)
-            });
+            own.retain(|&index| batch[index].reaches(agent, position, team_bit, terrain));
             own.sort_unstable();
             call(
                 handlers,

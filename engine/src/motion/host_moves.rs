@@ -66,6 +66,7 @@ pub(crate) fn write_positions(
     }
     let mut crowds: Vec<_> = world.crowds.iter_mut().map(|crowd| crowd.table.columns()).collect();
     moves.into_iter().for_each(|(crowd, row, place)| crowds[crowd].shift(row, place));
+    places.iter().for_each(|&(agent, _)| world.reindex(agent));
     Ok(())
 }
 
@@ -116,6 +117,7 @@ pub(crate) fn set_link_progress(world: &mut World, agent: AgentId, progress: f32
     let place =
         if progress < 1.0 { crossing.from.lerp(crossing.to, progress) } else { crossing.to };
     columns.shift(row, place);
+    world.reindex(agent);
     Ok(())
 }
 

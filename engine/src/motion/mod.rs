@@ -3,8 +3,10 @@
 mod api;
 mod avoid;
 mod behaviours;
+mod change;
 mod character;
 mod host_moves;
+mod impulses;
 mod integrate;
 pub(crate) mod model;
 mod move_characters;
@@ -19,11 +21,14 @@ pub use api::{CharacterState, Movement};
 pub(crate) use avoid::avoid;
 pub(crate) use behaviours::SteerKind;
 pub use behaviours::{Blend, Steer, Target};
+pub(crate) use change::AgentChange;
 pub use character::{Character, Controls};
 pub(crate) use host_moves::{
     check_velocities, drive, set_link_progress, set_panic, set_target, write_positions,
     write_velocities,
 };
+pub use impulses::Impulse;
+pub(crate) use impulses::slide_knocked_back;
 pub(crate) use integrate::integrate;
 
 pub(crate) use move_characters::{collide_characters, steer_characters};

@@ -8,18 +8,19 @@ use throng_systems::spatial::CollisionFilter;
 
 use super::state::{Motion, MotionScratch};
 use crate::core::Workers;
+use crate::navigation::Navigation;
 use crate::world::{SpatialIndex, World, chunks};
 use crate::{Event, LinkId};
 
 /// The least loss of speed, in metres per second, that is reported as a bump.
-const MIN_BUMP_SPEED: f32 = 0.5;
+pub(super) const MIN_BUMP_SPEED: f32 = 0.5;
 
 /// The `characters` stage: turns each character's controls into the point that it wants to reach in
 /// this step. Avoidance then moves other agents out of its way.
 pub(crate) fn steer_characters(
     workers: &mut Workers,
     world: &mut World,
-    terrain: Option<&Terrain>,
+    navigation: Option<&Navigation>,
     motion: &mut Motion,
     events: &mut Vec<Event>,
 ) {
@@ -27,14 +28,17 @@ pub(crate) fn steer_characters(
         return;
     }
     workers.scheduler.serial("characters", || {
-        let dt = world.time.dt;
+        let (dt, terrain) = (world.time.dt, navigation.map(Navigation::terrain));
+        let has_room =
+            |link: &_, radius| navigation.is_none_or(|own| own.link_queues.has_room(link, radius));
         for (&agent, controller) in &mut motion.controllers {
             let Some(at) = world.slots.find(agent) else { continue };
             let (crowd, row) = at.indices();
             let crowd = &mut world.crowds[crowd];
             let Some(physics) = crowd.config.motion.character else { continue };
             let (config, columns) = (&crowd.config, &mut crowd.table.columns());
-            if let Some(link) = take_off(columns, row, controller, &physics, terrain, dt) {
+            if let Some(link) = take_off(columns, row, controller, &physics, terrain, has_room, dt)
+            {
                 events.push(Event::LinkEntered { agent, link: LinkId(link) });
             }
             terrain
@@ -42,9 +46,10 @@ pub(crate) fn steer_characters(
                 .for_each(|terrain| vault(columns, row, controller, &physics, terrain, dt));
             let (place, velocity) = (columns.view().place(row), columns.velocities[row]);
             columns.kinematics[row].driven_to = Some(match columns.view().crossing(row) {
-                Some(crossing) if crossing.is_hosted => place,
+                Some(crossing) if crossing.is_ridden() => continue,
                 Some(crossing) if controller.leap_seconds <= dt => crossing.to,
                 Some(crossing) => place.lerp(crossing.to, dt / controller.leap_seconds),
+                None if motion.knockbacks.contains_key(&agent) => place,
                 None => {
                     let ground = terrain.filter(|_| !controller.is_airborne());
                     let walk_speed = columns.bodies[row].max_speed

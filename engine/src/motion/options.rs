@@ -87,7 +87,7 @@ impl MotionOptions {
             aligns,
             character,
             has_targets: has_target(Target::Agent),
-            priority: self.priority as u8,
+
             layers: CollisionLayers {
                 layer: 1 << self.layer,
                 mask: self.avoids.as_ref().map_or(u32::MAX, bits),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 
-use throng_systems::crowd::{MotionConfig, TargetAgent};
+use throng_systems::crowd::{Knockback, MotionConfig, TargetAgent};
 use throng_systems::math::Vec2;
 use throng_systems::motion::character::CharacterController;
 use throng_systems::motion::{AtomicDrive, AvoidanceRecord, AvoidanceSettings, BodyRecord};
@@ -14,7 +14,7 @@ use throng_systems::spatial::{CollisionLayers, HeightRange, SortEntry};
 use super::potentials::Potentials;
 use crate::AgentId;
 use crate::navigation::Navigation;
-use crate::world::{PerChunk, World, fit_to_chunks};
+use crate::world::{PerChunk, SpatialIndex, World, chunks, fit_to_chunks};
 use crate::zones::Zones;
 
 /// The state of motion that is in no column.
@@ -25,13 +25,21 @@ pub(crate) struct Motion {
     pub(crate) may_sleep: bool,
     /// The controllers of the characters that players move.
     pub(crate) controllers: BTreeMap<AgentId, CharacterController>,
+    /// The agents that are knocked back.
+    pub(crate) knockbacks: BTreeMap<AgentId, Knockback>,
     /// The potential fields that crowds share, each with the index of the first of those.
     pub(crate) potentials: Vec<(usize, Potentials)>,
 }
 
 impl Motion {
     pub(crate) fn new(avoidance: AvoidanceSettings, may_sleep: bool) -> Self {
-        Self { avoidance, may_sleep, controllers: BTreeMap::new(), potentials: Vec::new() }
+        Self {
+            avoidance,
+            may_sleep,
+            controllers: BTreeMap::new(),
+            knockbacks: BTreeMap::new(),
+            potentials: Vec::new(),
+        }
     }
 
     pub(crate) fn release_scratch(&mut self) {
@@ -43,7 +51,7 @@ impl Motion {
 
 impl Hash for Motion {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (&self.controllers, &self.potentials).hash(hasher);
+        (&self.controllers, &self.knockbacks, &self.potentials).hash(hasher);
     }
 }
 
@@ -100,6 +108,21 @@ impl MotionScratch {
             for crowd in &world.crowds {
                 self.layers
                     .extend(std::iter::repeat_n(crowd.config.motion.layers, crowd.table.len()));
+            }
+        }
+    }
+
+    /// Notes the layers of the agents that have their own, once all have their places in the grid.
+    pub(crate) fn note_layers(&mut self, world: &mut World, index: &SpatialIndex) {
+        if self.layers.is_empty() {
+            return;
+        }
+        for (chunk, chunk_index) in chunks(&mut world.crowds).zip(&index.chunks) {
+            let view = chunk.columns.view();
+            for (row, &offset) in chunk_index.offsets.iter().enumerate().take(view.attributes.len())
+            {
+                self.layers[chunk.first_grid_index + usize::from(offset)] =
+                    view.layers(row, chunk.config);
             }
         }
     }

@@ -54,7 +54,11 @@ pub(crate) fn steer(
             queues: &navigation.link_queues,
         }
     });
+    let mut knocked_back = bumpalo::collections::Vec::new_in(arena);
+    knocked_back.extend(motion.knockbacks.keys().map(|agent| agent.slot));
+    knocked_back.sort_unstable();
     let stage = SteerStage {
+        knocked_back: &knocked_back,
         instruction_set: *instruction_set,
         dt: world.time.dt,
         wall_horizon: motion.avoidance.wall_horizon,
@@ -130,6 +134,8 @@ struct SteerStage<'a> {
     drives: &'a [AtomicDrive],
     zones: &'a Zones,
     potentials: &'a [(usize, Potentials)],
+    /// The slots of the ids of those who are knocked back, in order.
+    knocked_back: &'a [u32],
 }
 
 impl SteerStage<'_> {
@@ -232,6 +238,7 @@ impl SteerStage<'_> {
                     }
                 }
             }
+            let sliding = self.hold_knocked_back(block, intents);
             if let Some(terrain) = terrain {
                 GroundPass { set, terrain, config, wall_seconds }.prepare(
                     block,
@@ -257,6 +264,7 @@ impl SteerStage<'_> {
                 let place = block.positions[row].extend(0.0);
                 gait.preferred = intents.preferred[row].velocity_from(place, false, dt).truncate();
             }
+            sliding.into_iter().for_each(|(row, facing)| block.facings[row] = facing);
             for (row, body) in block.kinematics.iter_mut().enumerate() {
                 let place = block.positions[row].extend(0.0);
                 body.velocity = intents.preferred[row].velocity_from(place, false, dt).truncate();
@@ -270,6 +278,23 @@ impl SteerStage<'_> {
                 }
             }
         }
+    }
+
+    /// Has those who are knocked back stand, since they slide in a later stage. Returns their rows, and the facings that
+    /// they keep.
+    #[inline(always)]
+    fn hold_knocked_back(&self, block: &Columns<'_>, intents: &mut Intents) -> Vec<(usize, Vec2)> {
+        let mut sliding = Vec::new();
+        for (row, id) in block.ids.iter().enumerate().take_while(|_| !self.knocked_back.is_empty())
+        {
+            if self.knocked_back.binary_search(&id.slot).is_ok()
+                && intents.ways[row].flags & ON_LINK == 0
+            {
+                (intents.preferred[row].speed, intents.ways[row].flags) = (0.0, HOLDS | EXCUSED);
+                sliding.push((row, block.facings[row]));
+            }
+        }
+        sliding
     }
 
     /// What the order in `row` asks for, whatever kind it is.

@@ -38,6 +38,8 @@ struct Traffic {
     seconds: f32,
     /// The seconds for which nobody has been on it.
     idle: f32,
+    /// How many are on it, and the metres that the last of them has left free.
+    riders: (u32, f32),
     /// For each side, the distances of those in its queue, in rising order.
     queues: [Vec<f32>; 2],
 }
@@ -66,12 +68,13 @@ pub(crate) struct LinkQueues {
 
 impl Hash for LinkQueues {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        for (link, Traffic { side, seconds, idle, queues }) in &self.traffic {
+        for (link, Traffic { side, seconds, idle, riders, queues }) in &self.traffic {
             (
                 link,
                 side,
                 seconds.to_bits(),
                 idle.to_bits(),
+                (riders.0, riders.1.to_bits()),
                 queues.each_ref().map(|queue| bytemuck::cast_slice::<_, u32>(queue)),
             )
                 .hash(hasher);
@@ -138,6 +141,18 @@ impl LinkQueues {
         })
     }
 
+    /// Whether those on a `link` leave room for a body of `radius` to step on.
+    pub(crate) fn has_room(&self, link: &OffMeshLink, radius: f32) -> bool {
+        self.traffic.get(&link.name).is_none_or(
+            |&Traffic { side, riders: (count, last), .. }| {
+                count == 0
+                    || side == link.side()
+                        && link.rules.capacity.is_none_or(|most| count < most)
+                        && has_headway(link, radius, last)
+            },
+        )
+    }
+
     /// Whether nobody has got onto a `link` for a while.
     pub(crate) fn is_stalled(&self, link: &OffMeshLink) -> bool {
         self.traffic.get(&link.name).is_some_and(|own| own.idle > IDLE_SECONDS)
@@ -202,6 +217,10 @@ impl LinkQueues {
                     waiting.iter().filter(|user| user.side == side).map(|user| user.metres),
                 );
             }
+            traffic.riders =
+                (crossing.len() as u32, crossing.first().map_or(0.0, |user| user.metres));
+            // A player may have stepped on out of turn.
+            traffic.side = crossing.first().map_or(traffic.side, |user| user.side);
             traffic.idle = if crossing.is_empty() { traffic.idle + world.time.dt } else { 0.0 };
             let Some(link) = waiting
                 .first()
@@ -238,6 +257,7 @@ impl LinkQueues {
                     events.push(Event::LinkEntered { agent: user.agent, link: LinkId(user.link) });
                     (count, last) = (count + 1, 0.0);
                     riders.push(user.agent);
+                    traffic.riders = (count as u32, last);
                 }
             }
         }
@@ -252,8 +272,9 @@ fn give_room(world: &mut World, agents: &[AgentId], terrain: &Terrain) {
     let rider = |&agent: &AgentId| {
         let (crowd, row) = world.slots.find(agent)?.indices();
         let own = &mut world.crowds[crowd];
+        let columns = own.table.columns();
         Some((
-            Rider::of(&own.table.columns(), row, own.config.motion.layers, world.time.dt)?,
+            Rider::of(&columns, row, columns.view().layers(row, &own.config), world.time.dt)?,
             (agent, crowd, row),
         ))
     };
@@ -264,6 +285,12 @@ fn give_room(world: &mut World, agents: &[AgentId], terrain: &Terrain) {
     for ((_, crowd, row), room) in rows.into_iter().zip(rooms) {
         world.crowds[crowd].table.columns().crossings[row].room = room;
     }
+}
+
+/// Whether a body of `radius` can step onto a `link` behind one who has left the `last` so many metres free.
+fn has_headway(link: &OffMeshLink, radius: f32, last: f32) -> bool {
+    link.rules.breadth.is_some()
+        || last >= (HEADWAY_RADII * radius).min(link.from.distance(link.to))
 }
 
 /// Puts an agent on the link that it waits for, if it is near enough and the `last` on it, so many metres along, has left room.
@@ -278,10 +305,9 @@ fn board(
         (&terrain.links()[user.awaited? as usize], world.slots.find(user.agent)?.indices());
     let columns = &mut world.crowds[crowd].table.columns();
     let (place, radius) = (columns.view().place(row), columns.bodies[row].radius);
-    let has_room = link.rules.breadth.is_some()
-        || last >= (HEADWAY_RADII * radius).min(link.from.distance(link.to));
+
     let is_near = place.truncate().distance(link.from.truncate()) <= link.boarding_reach(radius);
-    (has_room
+    (has_headway(link, radius, last)
         && is_near
         && columns.routes[row].link_ahead(pool)?.link() == user.awaited
         && terrain.is_clear(place, link.from, 0.0))

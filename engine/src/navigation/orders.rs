@@ -82,7 +82,9 @@ pub(crate) fn teleport(
             columns.restart_travel(row);
         }
         columns.replan(row);
-    })
+    })?;
+    world.reindex(agent);
+    Ok(())
 }
 
 /// Gives an agent the routing profile with this index, and a new path if the profile differs.

@@ -63,6 +63,7 @@ pub(crate) fn revise(
         }
     });
     phase.run();
+    world.query_index.clear();
     navigation.revision.end_step();
 }
 

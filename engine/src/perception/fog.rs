@@ -1,9 +1,9 @@
 //! The stage that updates fog of war.
 
-use throng_systems::crowd::{CrowdConfig, View};
+use throng_systems::crowd::CrowdConfig;
 use throng_systems::math::{InstructionSet, Vec2};
 use throng_systems::nav::Terrain;
-use throng_systems::sense::{FogScratch, LinesOfSight, Sight, Viewer};
+use throng_systems::sense::{FogScratch, LinesOfSight, Viewer};
 use throng_systems::spatial::Rays;
 
 use super::influence::LayerKind;
@@ -46,28 +46,22 @@ impl LinesOfSight for Blockers<'_> {
     }
 }
 
-fn team_bit_of(config: &CrowdConfig, _: &View<'_>, _row: usize) -> u32 {
-    config.team_bit
-}
-
-fn sight_of(config: &CrowdConfig, _: &View<'_>, _row: usize) -> Option<Sight> {
-    config.senses.as_ref()?.sight
-}
-
 /// The agents of a team that have sight.
 fn viewers(world: &World, team: u32) -> impl Iterator<Item = Viewer> {
-    let has_sight =
-        |config: &CrowdConfig| config.senses.as_ref().is_some_and(|own| own.sight.is_some());
+    let has_sight = move |config: &CrowdConfig| {
+        config.teams >> team & 1 == 1
+            && config.senses.as_ref().is_some_and(|own| own.sight.is_some())
+    };
     world.crowds.iter().filter(move |crowd| has_sight(&crowd.config)).flat_map(move |crowd| {
         let (config, view) = (&crowd.config, crowd.table.view());
         (0..view.ids.len()).filter_map(move |row| {
-            (team_bit_of(config, &view, row) == 1 << team).then_some(())?;
+            (view.team_bit(row, config) == 1 << team).then_some(())?;
             Some(Viewer {
                 id: view.ids[row].slot,
                 position: view.place(row),
                 eye_height: config.eye_height,
                 facing: view.facings[row],
-                sight: sight_of(config, &view, row)?,
+                sight: view.sight(row, config)?,
             })
         })
     })

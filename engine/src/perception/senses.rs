@@ -137,12 +137,12 @@ impl SenseOptions {
         layer_index: impl Fn(&str) -> Result<usize>,
     ) -> Result<Option<Senses>> {
         let teams = check_teams(self.notices.as_deref())?;
-        let check_smell = |smell: &Smell| Ok((layer_index(&smell.layer)?, smell.threshold));
+
         let size = check_whole("memory size", self.memory.0, 1..=MAX_MEMORY_RECORDS)?;
         let senses = Senses {
             sight: self.sight.as_ref().map(|sight| sight.checked(teams)).transpose()?,
             hearing: self.hearing.as_ref().map(Hearing::config),
-            smell: self.smell.as_ref().map(check_smell).transpose()?,
+            smell: self.smell.as_ref().map(|smell| layer_index(&smell.layer)).transpose()?,
             teams,
             memory_capacity: size + usize::from(self.hearing.is_some() || self.smell.is_some()),
             max_visible: size,

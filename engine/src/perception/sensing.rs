@@ -59,13 +59,45 @@ struct SensingChunk<'a> {
     changes: &'a mut MemoryChanges,
 }
 
-/// What all observers of a chunk have in common.
+/// The senses of one agent, or of all in a crowd whose agents do not differ.
 struct Observers<'a> {
     senses: &'a Senses,
-    /// The sight of other teams, and then of the crowd's own.
-    sights: &'a [Option<Sight>; 2],
+    /// The sight of other teams, and then of its own.
+    sights: [Option<Sight>; 2],
+    hearing: Option<Hearing>,
+    smell_threshold: f32,
     view: &'a View<'a>,
     eye_height: f32,
+}
+
+impl<'a> Observers<'a> {
+    /// `present` has the bits of all teams that have agents.
+    #[inline]
+    fn new(
+        config: &CrowdConfig,
+        senses: &'a Senses,
+        view: &'a View<'a>,
+        row: Option<usize>,
+        present: u32,
+    ) -> Self {
+        let own = row.map_or(config.attributes, |row| view.attributes_of(row, config));
+        // Other teams are searched first, so that an agent's own team cannot fill its memory.
+        let sights = [!own.team_bit(), own.team_bit()].map(|teams| {
+            senses
+                .sight
+                .map(|sight| Sight { teams: sight.teams & teams & present, ..own.sight(sight) })
+                .filter(|sight| sight.teams != 0)
+        });
+        let hearing = row.map_or(senses.hearing, |row| view.hearing(row, config));
+        Self {
+            senses,
+            sights,
+            hearing,
+            smell_threshold: own.smell_threshold,
+            view,
+            eye_height: config.eye_height,
+        }
+    }
 }
 
 /// Buffers that each agent of a chunk uses in turn.
@@ -133,15 +165,8 @@ impl<'a> Sensing<'a> {
             changes,
         } = chunk;
         let Some(senses) = &config.senses else { return };
-        // Other teams are searched first, so that an agent's own team cannot fill its memory.
-        let present = self.crowds.iter().fold(0, |teams, (config, _)| teams | config.team_bit);
-        let sights = [!config.team_bit, config.team_bit].map(|teams| {
-            senses
-                .sight
-                .map(|sight| Sight { teams: sight.teams & teams & present, ..sight })
-                .filter(|sight| sight.teams != 0)
-        });
-        let observers = Observers { senses, sights: &sights, view, eye_height: config.eye_height };
+        let present = self.crowds.iter().fold(0, |teams, (config, _)| teams | config.teams);
+        let shared = Observers::new(config, senses, view, None, present);
         let buffers = &mut Buffers {
             sightings: ArenaVec::new_in(arena),
             sounds: ArenaVec::new_in(arena),
@@ -180,7 +205,9 @@ impl<'a> Sensing<'a> {
                     now: self.tick as u32,
                     on_change,
                 };
-                self.take_turn(&observers, row, percept, &mut memory, buffers);
+                let own = (!view.attributes.is_empty())
+                    .then(|| Observers::new(config, senses, view, Some(row), present));
+                self.take_turn(own.as_ref().unwrap_or(&shared), row, percept, &mut memory, buffers);
                 let nearest =
                     memory.records[..memory.count].first().filter(|known| known.is_visible);
                 percept.seen = nearest
@@ -194,7 +221,7 @@ impl<'a> Sensing<'a> {
     #[inline]
     fn take_turn(
         &self,
-        &Observers { senses, sights, view, eye_height }: &Observers<'_>,
+        &Observers { senses, ref sights, ref hearing, smell_threshold, view, eye_height }: &Observers<'_>,
         row: usize,
         percept: &mut Percept,
         memory: &mut PerceptionMemory<'_, impl FnMut(MemoryChange, &MemoryRecord)>,
@@ -214,16 +241,15 @@ impl<'a> Sensing<'a> {
                 memory.see(&buffers.noticed);
             }
         }
-        if let Some((layer, _)) = senses
-            .smell
-            .filter(|&(layer, threshold)| self.layers[layer].sample(position) > threshold)
+        if let Some(layer) =
+            senses.smell.filter(|&layer| self.layers[layer].sample(position) > smell_threshold)
         {
             let source = position
                 + (self.layers[layer].uphill(position) * self.layers[layer].cell_size())
                     .extend(0.0);
             memory.notice(MemoryRecord::new((NOBODY, u32::MAX), source, Sense::Smell, memory.now));
         }
-        if let Some(hearing) = &senses.hearing {
+        if let Some(hearing) = hearing {
             let since = std::mem::replace(&mut percept.unheard_from, memory.now.wrapping_add(1));
             self.listen(hearing, senses, id, [position, eye], since, buffers);
             buffers.noticed.iter().rev().for_each(|&heard| memory.notice(heard));

@@ -21,7 +21,7 @@ pub(crate) fn make_sound(
 ) -> Result<()> {
     let (place, pressure) =
         (place.checked("place")?, Hearing::pressure(LOUDNESS.check("decibels", decibels)?));
-    let crowd = maker.map(|maker| world.locate(maker)).transpose()?.map(|(crowd, _)| crowd);
+    let made_by = maker.map(|maker| world.locate(maker)).transpose()?;
     let ground =
         || terrain.and_then(|terrain| terrain.snap_to_ground(place)).map_or(0.0, |ground| ground.z);
     let has_heights = terrain.is_some_and(|terrain| terrain.has_heights());
@@ -37,7 +37,8 @@ pub(crate) fn make_sound(
     });
     sounds.add(Sound {
         source: maker.map_or(NOBODY, AgentId::to_bits),
-        teams: crowd.map_or(u32::MAX, |crowd| crowd.config.team_bit),
+        teams: made_by
+            .map_or(u32::MAX, |(crowd, row)| crowd.table.view().team_bit(row, &crowd.config)),
         position,
         lift: terrain.filter(|_| is_grounded).map_or(0.0, Terrain::eye_height),
         pressure,
@@ -54,7 +55,15 @@ pub(crate) fn reindex_sounds(sounds: &mut SoundIndex, world: &World) {
         .filter_map(|crowd| Some((crowd, crowd.config.senses.as_ref()?.hearing?)));
     let (period, faintest) =
         listeners.clone().fold((1, f32::MAX), |(longest, faintest), (crowd, hearing)| {
-            (longest.max(crowd.config.thinking.period), faintest.min(hearing.threshold))
+            let own = crowd
+                .table
+                .view()
+                .attributes
+                .iter()
+                .map(|own| own.hearing_threshold)
+                .reduce(f32::min);
+            let threshold = own.map_or(hearing.threshold, Hearing::pressure);
+            (longest.max(crowd.config.thinking.period), faintest.min(threshold))
         });
     // An agent that is far, or that keeps moving to other rows, can miss any number of turns.
     let now = world.time.tick as u32;

@@ -7,7 +7,7 @@ use throng_systems::sense::ClusterHeights;
 use throng_systems::spatial::{NeighbourGrid, SortBucket, SortEntry, StripLayout};
 
 use crate::core::Workers;
-use crate::world::{CrowdState, SpatialIndex, World, bodies, chunks};
+use crate::world::{CrowdState, SpatialIndex, World, chunks};
 
 /// Teams get the grid if at most one agent in this many belongs to them.
 const MIN_AGENTS_PER_TARGET: usize = 8;
@@ -44,7 +44,7 @@ pub(crate) fn index_targets(
         return;
     }
     scheduler.serial("index", || {
-        let crowds = world.crowds.iter().filter(|crowd| crowd.config.team_bit & teams != 0);
+        let crowds = world.crowds.iter().filter(|crowd| crowd.config.teams & teams != 0);
         buckets.resize_with(
             crowds.clone().map(|crowd| crowd.table.len().div_ceil(CHUNK_ROWS)).sum(),
             SortBucket::default,
@@ -59,7 +59,7 @@ pub(crate) fn index_targets(
     });
 
     let (layout, mut unfilled, mut first_grid_index) = (&grid.layout, &mut entries[..], 0);
-    let work = chunks(&mut world.crowds).filter(|chunk| chunk.config.team_bit & teams != 0);
+    let work = chunks(&mut world.crowds).filter(|chunk| chunk.config.teams & teams != 0);
     let work = work.zip(&mut *buckets).map(|(chunk, bucket)| {
         let output = (first_grid_index, take_front(&mut unfilled, chunk.rows()));
         first_grid_index += chunk.rows() as u32;
@@ -72,7 +72,7 @@ pub(crate) fn index_targets(
             (instruction_set, layout),
             output,
             chunk.columns.positions,
-            bodies(&chunk, chunk.columns.positions),
+            chunk.grid_bodies(chunk.columns.positions),
             offsets,
         );
     });
@@ -105,7 +105,7 @@ impl TargetGrid {
         }
         let (all, by_id) = (all.filter(|_| !self.serves_all(crowds)), &mut self.heights_by_id);
         let seen =
-            crowds.iter().filter(|crowd| all.is_some() || crowd.config.team_bit & self.teams != 0);
+            crowds.iter().filter(|crowd| all.is_some() || crowd.config.teams & self.teams != 0);
         for (config, view) in seen.map(|crowd| (&crowd.config, crowd.table.view())) {
             for (row, slot) in view.ids.iter().map(|id| id.index()).enumerate() {
                 if slot >= by_id.len() {
@@ -131,7 +131,7 @@ impl TargetGrid {
 fn count_members(crowds: &[CrowdState], teams: u32) -> usize {
     crowds
         .iter()
-        .filter(|crowd| crowd.config.team_bit & teams != 0)
+        .filter(|crowd| crowd.config.teams & teams != 0)
         .map(|crowd| crowd.table.len())
         .sum()
 }

@@ -78,12 +78,15 @@ impl AimAssist {
         let pointing: Vec2 = check_point("the direction", pointing.into())?.normalize_or(facing);
 
         let mut candidates = Vec::new();
-        for crowd in state.world.crowds.iter().filter(|crowd| crowd.config.team_bit & teams != 0) {
+        for crowd in state.world.crowds.iter().filter(|crowd| crowd.config.teams & teams != 0) {
             let view = crowd.table.view();
             for (row, offset) in
                 view.positions.iter().map(|&position| position - from.truncate()).enumerate()
             {
-                if offset.length_squared() <= range * range && view.ids[row] != agent {
+                if offset.length_squared() <= range * range
+                    && view.ids[row] != agent
+                    && view.team_bit(row, &crowd.config) & teams != 0
+                {
                     let turn = libm::atan2f(pointing.perp_dot(offset), pointing.dot(offset));
                     let score = turn.abs() / widest + offset.length() / range;
                     candidates.extend(

@@ -1,6 +1,6 @@
 //! Agents to spawn: one by one, scattered, or over time.
 
-use crate::{Formation, Place};
+use crate::{Attribute, Formation, Place};
 
 /// One agent to spawn.
 #[derive(Clone, Debug)]
@@ -12,6 +12,7 @@ pub struct Agent {
     pub(crate) speed: Option<f32>,
     pub(crate) facing: Option<f32>,
     pub(crate) delay: Option<f32>,
+    pub(crate) attributes: Vec<Attribute>,
 }
 
 impl Agent {
@@ -24,6 +25,7 @@ impl Agent {
             speed: None,
             facing: None,
             delay: None,
+            attributes: Vec::new(),
         }
     }
 
@@ -40,6 +42,12 @@ impl Agent {
     /// Its own speed, in place of its crowd's.
     pub fn speed(self, metres_per_second: f32) -> Self {
         Self { speed: Some(metres_per_second), ..self }
+    }
+
+    /// Another setting of its own, such as its team, in place of its crowd's.
+    pub fn attribute(mut self, attribute: Attribute) -> Self {
+        self.attributes.push(attribute);
+        self
     }
 
     /// The direction that it faces at first, in degrees from x toward y. By default an agent faces

@@ -67,7 +67,8 @@ fn relocations(world: &World, terrain: Option<&Terrain>, newcomers: &[AgentId]) 
     let views: Vec<View<'_>> = world.crowds.iter().map(|crowd| crowd.table.view()).collect();
     let movable = newcomers.iter().filter_map(|&agent| {
         let (crowd, row) = world.slots.find(agent)?.indices();
-        let (body, layers) = (views[crowd].bodies[row], world.crowds[crowd].config.motion.layers);
+        let (body, layers) =
+            (views[crowd].bodies[row], views[crowd].layers(row, &world.crowds[crowd].config));
         (body.max_speed > 0.0 && layers.collides_with(layers)).then(|| Newcomer {
             agent,
             place: views[crowd].place(row),

@@ -36,7 +36,7 @@ impl ScatterPlan {
     ) -> Result<Self> {
         let config = &world.crowd(crowd)?.config;
         let (radius, [slowest, fastest]) =
-            (config.radius, scatter.speeds.unwrap_or([config.speed; 2]));
+            (config.radius, scatter.speeds.unwrap_or([config.attributes.speed; 2]));
         world.check_room_for(scatter.count)?;
         let speeds = [SPEED.check("speed", slowest)?, SPEED.check("speed", fastest)?];
         scatter

@@ -1,6 +1,6 @@
 //! Adding agents.
 
-use throng_systems::crowd::{BodyParams, CrowdConfig, NewRow, OrderKind, purpose};
+use throng_systems::crowd::{Attributes, BodyParams, CrowdConfig, NewRow, OrderKind, purpose};
 use throng_systems::math::{Random, Vec2, Vec3, direction};
 
 use super::scatter::ScatterPlan;
@@ -33,8 +33,14 @@ impl Spawning {
         agents: &[Agent],
         name_item: impl Fn(usize, Error) -> Error,
     ) -> Result<Vec<AgentId>> {
-        context.world.crowd(crowd)?;
+        let config = &context.world.crowd(crowd)?.config;
         context.world.check_room_for(agents.len())?;
+        for (index, agent) in agents.iter().enumerate() {
+            agent
+                .attributes
+                .iter()
+                .try_for_each(|own| own.check(config).map_err(|error| name_item(index, error)))?;
+        }
         let check = |map: Option<&Map>, (index, agent)| {
             check_agent(map, agent).map_err(|error| name_item(index, error))
         };
@@ -70,7 +76,8 @@ impl Spawning {
         checked: &[(Vec3, Option<Vec3>)],
         ids: &mut Vec<AgentId>,
     ) {
-        let target = &world.crowds[crowd.index()];
+        let target = &mut world.crowds[crowd.index()];
+        agents.iter().flat_map(|agent| &agent.attributes).for_each(|&own| target.prepare_for(own));
         let first_row = target.table.len();
         let new_row = |((agent, &(place, goal)), row): ((&Agent, &(Vec3, Option<Vec3>)), u32)| {
             let id = world.slots.insert(Location { crowd, row });
@@ -83,11 +90,13 @@ impl Spawning {
                 }
                 None => Vec2::X,
             };
+            let (body, attributes) = settings(agent, &target.config);
             NewRow {
                 id,
                 place,
                 facing,
-                body: body(agent, &target.config),
+                body,
+                attributes,
                 profile: target.config.profile,
                 step: world.time.tick as u32,
             }
@@ -136,7 +145,12 @@ fn check_agent(map: Option<&Map>, agent: &Agent) -> Result<(Vec3, Option<Vec3>)>
     Ok((check_position(map, "position", agent.position)?, goal))
 }
 
-fn body(agent: &Agent, config: &CrowdConfig) -> BodyParams {
-    let max_speed = if config.hold { 0.0 } else { agent.speed.unwrap_or(config.speed) };
-    BodyParams { radius: agent.radius.unwrap_or(config.radius), max_speed }
+/// An agent's own settings, with its crowd's for the rest.
+fn settings(agent: &Agent, config: &CrowdConfig) -> (BodyParams, Attributes) {
+    let mut own =
+        Attributes { speed: agent.speed.unwrap_or(config.attributes.speed), ..config.attributes };
+    let mut body =
+        BodyParams { radius: agent.radius.unwrap_or(config.radius), max_speed: own.max_speed() };
+    agent.attributes.iter().for_each(|attribute| attribute.write(&mut own, &mut body));
+    (body, own)
 }

@@ -88,16 +88,19 @@ impl State {
     /// Halts an agent's tree, removes the agent from every feature, and frees its row and id.
     pub(crate) fn despawn(&mut self, agent: AgentId) -> Result<()> {
         let at = self.world.slots.locate(agent)?;
-        let (crowd, row) = at.indices();
         if self.trees.get(at.crowd).is_some_and(BoundTree::needs_halts) {
-            self.halt_trees(at.crowd, row..row + 1);
+            self.halt_trees(at.crowd, at.row as usize..at.row as usize + 1);
         }
+        // A leaf that is halted can move agents to other crowds.
+        let at = self.world.slots.locate(agent)?;
+        let (crowd, row) = at.indices();
         self.leave_group(agent, false);
         self.zones.departures.cancel(agent);
         self.objects.release(agent, false);
         self.bus.unsubscribe(agent);
         self.units.remove_agent(agent);
         self.motion.controllers.remove(&agent);
+        self.motion.knockbacks.remove(&agent);
         self.trees.traces.0.remove(&agent);
         if let Some(navigation) = &mut self.navigation {
             self.world.crowds[crowd].table.columns().routes[row].release(&mut navigation.waypoints);

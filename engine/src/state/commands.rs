@@ -2,7 +2,7 @@
 
 use super::State;
 use crate::command::Command;
-use crate::motion::{set_panic, write_velocities};
+use crate::motion::{AgentChange, set_panic, write_velocities};
 use crate::{Error, ErrorKind, Event, Result};
 
 impl State {
@@ -12,21 +12,34 @@ impl State {
         commands: impl IntoIterator<Item = Command>,
         events: &mut Vec<Event>,
     ) {
-        // Consecutive orders are given as one batch.
-        let mut orders = Vec::new();
+        // Consecutive orders are given as one batch, and so are consecutive attributes.
+        let (mut orders, mut attributes) = (Vec::new(), Vec::new());
         for command in commands {
-            if let Command::Order(agent, goal) = command
-                && let Ok(order) = self.check_order(agent, goal)
-            {
-                orders.push(order);
-                continue;
+            match command {
+                Command::Order(agent, goal) if attributes.is_empty() => {
+                    if let Ok(order) = self.check_order(agent, goal) {
+                        orders.push(order);
+                        continue;
+                    }
+                }
+                Command::Change(ref changes) if orders.is_empty() => {
+                    if let [(agent, change @ AgentChange::Set(_))] = changes[..]
+                        && self.check_change(agent, change).is_ok()
+                    {
+                        attributes.push((agent, change));
+                        continue;
+                    }
+                }
+                _ => {}
             }
             self.order_all(&std::mem::take(&mut orders));
+            self.set_attributes(&std::mem::take(&mut attributes));
             events.extend(
                 self.apply(&command).unwrap_or_else(|error| Some(command.rejection(error))),
             );
         }
         self.order_all(&orders);
+        self.set_attributes(&attributes);
     }
 
     /// Carries out one command, and returns any event that answers it.
@@ -59,6 +72,7 @@ impl State {
             Command::WriteVelocities(ref velocities) => {
                 write_velocities(&mut self.world, velocities)
             }
+            Command::Change(ref changes) => self.change_agents(changes),
             Command::SetTarget(agent, target) => self.set_target(agent, target),
             Command::SetRouting(agent, ref routing) => self.set_routing(agent, routing),
             Command::SetPanic(crowd, panic) => set_panic(&mut self.world, crowd, panic),

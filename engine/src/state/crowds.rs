@@ -52,6 +52,7 @@ impl State {
                 .terrain()
                 .is_some_and(|terrain| has_verticals(terrain) || config.motion.character.is_some()),
             is_on_level: self.terrain().is_some_and(|terrain| terrain.headroom().is_some()),
+            has_attributes: config.attributes.hold,
             has_senses: config.senses.is_some(),
             has_steering: config.motion.needs_steering(),
             is_animated: stride.is_some(),

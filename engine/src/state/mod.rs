@@ -5,6 +5,7 @@
 mod additions;
 mod agents;
 mod animators;
+mod changes;
 mod commands;
 mod crowds;
 mod edits;
@@ -14,6 +15,7 @@ mod messages;
 mod orders;
 mod requests;
 mod scripts;
+mod transfer;
 mod trees;
 
 use std::sync::Arc;

@@ -23,6 +23,7 @@ trait Store: Any + Send + Sync {
     fn grow(&mut self, crowd: usize, rows: usize);
     fn swap_remove(&mut self, crowd: usize, row: usize);
     fn swap_rows(&mut self, crowd: usize, swaps: &[RowSwap]);
+    fn copy_row(&mut self, from: Location, to: Location);
     fn pages(&mut self) -> Vec<Vec<&mut Page>>;
     fn copy(&self) -> Box<dyn Store>;
     fn emptied(&self) -> Box<dyn Store>;
@@ -75,6 +76,11 @@ impl<T: Component> Store for Typed<T> {
                 Err(_) => pages[indices[0]].swap(a, b),
             }
         }
+    }
+
+    fn copy_row(&mut self, from: Location, to: Location) {
+        *self.at(to.crowd.index(), to.row as usize) =
+            self.at(from.crowd.index(), from.row as usize).clone();
     }
 
     fn pages(&mut self) -> Vec<Vec<&mut Page>> {
@@ -158,6 +164,10 @@ impl Components {
 
     pub(super) fn swap_rows(&mut self, crowd: usize, swaps: &[RowSwap]) {
         self.stores.iter_mut().for_each(|(_, store)| store.swap_rows(crowd, swaps));
+    }
+
+    pub(super) fn copy_row(&mut self, from: Location, to: Location) {
+        self.stores.iter_mut().for_each(|(_, store)| store.copy_row(from, to));
     }
 
     pub(crate) fn keys(&self) -> impl Iterator<Item = u64> {

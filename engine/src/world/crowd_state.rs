@@ -8,7 +8,7 @@ use throng_systems::spatial::RowSwap;
 use super::listing::Listing;
 use super::row_order::RowOrder;
 use super::table::Table;
-use crate::AgentId;
+use crate::{AgentId, Attribute};
 
 /// A crowd's settings, and all its per-agent data.
 #[derive(Clone)]
@@ -31,6 +31,16 @@ impl CrowdState {
         let mut ids = Vec::new();
         self.listing.append(self.table.view().ids.iter().copied(), &mut ids);
         ids
+    }
+
+    /// Readies the crowd for an agent to be given a checked `attribute`.
+    pub(crate) fn prepare_for(&mut self, attribute: Attribute) {
+        if attribute.needs_column() {
+            self.table.add_attributes(self.config.attributes);
+        }
+        if let Attribute::Team(team) = attribute {
+            self.config.teams |= 1 << team;
+        }
     }
 
     /// Reserves memory for more `agents`.

@@ -3,13 +3,13 @@
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 use throng_jobs::take_front;
-use throng_systems::crowd::{CrowdChunk, VerticalState};
+use throng_systems::crowd::VerticalState;
 use throng_systems::decide::BLOCK;
 use throng_systems::math::Vec2;
 use throng_systems::motion::AvoidanceSettings;
 use throng_systems::nav::Terrain;
 use throng_systems::spatial::{
-    Body, NeighbourGrid, NeighbourLists, SortBucket, SortEntry, StripLayout, far_from,
+    NeighbourGrid, NeighbourLists, SortBucket, SortEntry, StripLayout, far_from,
 };
 
 use super::chunks::{PerChunk, chunks, fit_to_chunks};
@@ -150,7 +150,8 @@ pub(crate) fn update_grid(
     let mut phase = scheduler.phase("group");
     phase.job("index", 3 * agents, work, |(chunk, chunk_index, entries, verticals), _| {
         copy_verticals(chunk.columns.verticals, &chunk_index.offsets, verticals);
-        for (body, &offset) in bodies(&chunk, chunk.columns.positions).zip(&chunk_index.offsets) {
+        for (body, &offset) in chunk.grid_bodies(chunk.columns.positions).zip(&chunk_index.offsets)
+        {
             entries[usize::from(offset)] =
                 SortEntry::new(body, chunk.first_grid_index as u32 + u32::from(offset));
         }
@@ -282,7 +283,7 @@ fn sort(
                 (instruction_set, layout),
                 output,
                 places,
-                bodies(&chunk, places),
+                chunk.grid_bodies(places),
                 &mut chunk_index.offsets,
             );
             copy_verticals(columns.verticals, &chunk_index.offsets, verticals);
@@ -341,21 +342,6 @@ fn plan_strips(world: &World, range: f32, layout: &mut StripLayout, arena: &Bump
     inverse_sum += newcomers / (1.5 * spacing).max(2.0 * widest).min(2.0 * widest + range);
     let height = StripLayout::HEIGHT_FACTOR * sampled_y.len() as f32 / inverse_sum;
     layout.plan(&sampled_y, stride, height);
-}
-
-/// Each row as the grid stores it, at its entry of `places`.
-#[inline(always)]
-pub(crate) fn bodies(chunk: &CrowdChunk<'_>, places: &[Vec2]) -> impl Iterator<Item = Body> {
-    let (columns, team_bit) = (&chunk.columns, chunk.config.team_bit);
-    places.iter().zip(&*columns.velocities).zip(&*columns.bodies).zip(columns.ids).map(
-        move |(((&position, &velocity), body), id)| Body {
-            position,
-            velocity,
-            radius: body.radius,
-            id: id.slot,
-            team_bit,
-        },
-    )
 }
 
 /// The observers' positions, and the metres from them within which agents have full detail.

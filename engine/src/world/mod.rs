@@ -3,6 +3,7 @@
 //! Only this folder names legion.
 
 mod api;
+mod attribute;
 mod chunks;
 mod component;
 mod component_store;
@@ -11,6 +12,7 @@ mod detail;
 mod index;
 mod list_term;
 mod listing;
+mod query_index;
 mod row_order;
 mod slots;
 mod state;
@@ -18,14 +20,13 @@ mod status;
 mod table;
 
 pub use api::AgentState;
+pub use attribute::Attribute;
 pub(crate) use chunks::{PerChunk, chunks, fit_to_chunks, views};
 pub use component::{Component, ComponentId};
 pub(crate) use component_store::{PAGE_ROWS, Page, SavedComponent, no_such_component};
 pub(crate) use crowd_state::CrowdState;
 pub use detail::Detail;
-pub(crate) use index::{
-    ChunkIndex, SpatialIndex, bodies, build_index, index_positions, update_grid,
-};
+pub(crate) use index::{ChunkIndex, SpatialIndex, build_index, index_positions, update_grid};
 pub(crate) use list_term::ListTerm;
 pub(crate) use listing::Listing;
 pub(crate) use row_order::RowOrder;

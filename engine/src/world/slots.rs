@@ -71,6 +71,10 @@ impl Slots {
         self.slots[agent.index()].location.row = row;
     }
 
+    pub(super) fn set_location(&mut self, agent: AgentId, location: Location) {
+        self.slots[agent.index()].location = location;
+    }
+
     /// The id of the living agent in a slot.
     #[inline]
     pub(crate) fn id_at(&self, slot: u32) -> AgentId {

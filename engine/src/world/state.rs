@@ -7,6 +7,7 @@ use super::component_store::Components;
 use super::crowd_state::CrowdState;
 use super::index::IsIndexed;
 use super::list_term::ListTerm;
+use super::query_index::QueryIndex;
 use super::slots::{Location, Slots};
 use crate::core::Time;
 use crate::core::check_memory;
@@ -24,6 +25,7 @@ pub(crate) struct World {
     pub(crate) detail: Option<Detail>,
     pub(crate) list_term: ListTerm,
     pub(crate) is_indexed: IsIndexed,
+    pub(crate) query_index: QueryIndex,
 }
 
 impl World {
@@ -37,6 +39,7 @@ impl World {
             detail: None,
             list_term: ListTerm::default(),
             is_indexed: IsIndexed(false),
+            query_index: QueryIndex::default(),
         }
     }
 
@@ -85,15 +88,29 @@ impl World {
         target.extend(rows);
         self.list_term.leeway = 0.0;
         self.components.grow(crowd.index(), target.table.len());
+        rows.iter().for_each(|row| self.reindex(row.id));
     }
 
-    /// Removes a living agent's row, and moves its crowd's last row into the gap.
+    /// Removes a living agent.
     pub(crate) fn remove_row(&mut self, agent: AgentId, at: Location) {
+        self.drop_row(at);
+        self.slots.remove(agent);
+        self.query_index.remove(agent);
+    }
+
+    /// Has an agent give up its `old` row for a `new` one in another crowd, and take its components along.
+    pub(crate) fn replace_row(&mut self, agent: AgentId, old: Location, new: Location) {
+        self.components.copy_row(old, new);
+        self.drop_row(old);
+        self.slots.set_location(agent, new);
+    }
+
+    /// Removes a row, and moves its crowd's last row into the gap.
+    fn drop_row(&mut self, at: Location) {
         let (crowd, row) = at.indices();
         self.components.swap_remove(crowd, row);
         let crowd = &mut self.crowds[crowd];
         self.slots.set_row(crowd.table.view().ids[crowd.table.len() - 1], at.row);
-        self.slots.remove(agent);
         crowd.swap_remove(row);
         self.list_term.leeway = 0.0;
     }
@@ -120,7 +137,7 @@ impl World {
 
     /// Forgets each agent's cached search radius, and that the agents are indexed.
     pub(crate) fn release_scratch(&mut self) {
-        self.is_indexed.0 = false;
+        (self.is_indexed.0, self.query_index) = (false, QueryIndex::default());
         self.crowds
             .iter_mut()
             .for_each(|crowd| crowd.table.columns().search_radii.fill(f32::INFINITY));
@@ -129,7 +146,17 @@ impl World {
 
 impl std::hash::Hash for World {
     fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
-        let Self { seed, time, slots, crowds, components, detail, list_term, is_indexed: _ } = self;
+        let Self {
+            seed,
+            time,
+            slots,
+            crowds,
+            components,
+            detail,
+            list_term,
+            is_indexed: _,
+            query_index: _,
+        } = self;
         (seed, time.tick, slots, components, list_term).hash(hasher);
         detail.iter().for_each(|detail| detail.hash(hasher));
         for CrowdState {

@@ -16,7 +16,8 @@ use legion::storage::{
 use legion::world::Allocate;
 use legion::{Entity, World};
 use throng_systems::crowd::{
-    Column, Columns, Crossing, NewRow, TableShape, VerticalState, View, column,
+    Attributes, BodyParams, Column, Columns, Crossing, NewRow, TableShape, VerticalState, View,
+    column,
 };
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::spatial::{RowSwap, swap_rows};
@@ -173,12 +174,32 @@ impl Table {
         }
     }
 
+    /// Gives it the column that agents need once they differ from their `crowd`.
+    pub(crate) fn add_attributes(&mut self, crowd: Attributes) {
+        if !self.shape.has_attributes {
+            let own = |body: &BodyParams| Attributes {
+                speed: if crowd.hold { crowd.speed } else { body.max_speed },
+                ..crowd
+            };
+            let attributes: Vec<_> = self.view().bodies.iter().map(own).collect();
+            *self = Self::of(
+                TableShape { has_attributes: true, ..self.shape },
+                View { attributes: &attributes, ..self.view() },
+            );
+        }
+    }
+
+    pub(crate) fn has_attributes(&self) -> bool {
+        self.shape.has_attributes
+    }
+
     /// A table with a copy of these rows.
     fn of(shape: TableShape, view: View<'_>) -> Self {
         let blank = |(&id, &body)| NewRow {
             id,
             body,
             place: Vec3::ZERO,
+            attributes: Attributes::default(),
             profile: 0,
             facing: Vec2::X,
             step: 0,

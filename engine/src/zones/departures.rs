@@ -56,6 +56,10 @@ impl Departures {
         }
     }
 
+    pub(crate) fn is_waiting(&self, agent: AgentId) -> bool {
+        self.waiting.get(&agent).is_some_and(|&(tick, _)| tick != LATER)
+    }
+
     pub(crate) fn has_work(&self, tick: u64) -> bool {
         self.next_due(tick).is_some() || self.next_to_choose().is_some()
     }

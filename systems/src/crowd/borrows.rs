@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{AgentId, BodyParams, Columns, CrowdConfig, MotionModel, Percept, View};
+use super::{AgentId, Attributes, BodyParams, Columns, CrowdConfig, MotionModel, Percept, View};
 use crate::math::{Vec2, Vec3};
 
 /// Rows per chunk: a constant, so that the work is laid out by the scene and not by the threads.
@@ -24,6 +24,15 @@ pub struct CrowdChunk<'a> {
 }
 
 impl CrowdChunk<'_> {
+    /// Each row as a neighbour grid stores it, at its entry of `places`.
+    #[inline(always)]
+    pub fn grid_bodies<'a>(
+        &'a self,
+        places: &'a [Vec2],
+    ) -> impl Iterator<Item = crate::spatial::Body> {
+        self.columns.view().grid_bodies(places, self.config.attributes.team_bit())
+    }
+
     /// The number of rows.
     #[inline]
     pub fn rows(&self) -> usize {
@@ -40,6 +49,8 @@ pub struct TableShape {
     pub has_verticals: bool,
     /// Whether the map is a level.
     pub is_on_level: bool,
+    /// Whether agents may differ from their crowd in more than radius and speed.
+    pub has_attributes: bool,
     /// Whether agents see, hear or smell.
     pub has_senses: bool,
     /// Whether the crowd has steering behaviours, limits or a model that steers.
@@ -59,6 +70,8 @@ pub struct NewRow {
     pub place: Vec3,
     /// Its radius and top speed.
     pub body: BodyParams,
+    /// Its other settings.
+    pub attributes: Attributes,
     /// The index of its routing profile.
     pub profile: u16,
     /// Its facing direction, of unit length.
@@ -110,7 +123,7 @@ macro_rules! columns {
         }
 
         /// Shared borrows of consecutive rows.
-        #[derive(Clone, Copy)]
+        #[derive(Clone, Copy, Default)]
         pub struct View<'a> {
             /// The agent in each row.
             pub ids: &'a [AgentId],
@@ -165,6 +178,13 @@ macro_rules! columns {
             pub fn copy_from(&mut self, view: View<'_>) {
                 $(if is_kept::$kind {
                     self.$name.copy_from_slice(view.$name);
+                })*
+            }
+
+            /// Gives a `row` the values of another table's row, in the columns that both have.
+            pub fn copy_row(&mut self, row: usize, view: View<'_>, from: usize) {
+                $(if let Some((own, other)) = self.$name.get_mut(row).zip(view.$name.get(from)) {
+                    *own = *other;
                 })*
             }
 

@@ -21,13 +21,15 @@ const LONGEST_FLIGHT: f32 = 3.0;
 /// The metres by which a level's ground may miss the height of its triangles.
 const SOLE: f32 = 0.05;
 
-/// Starts any jump or leap, and returns the link that the character has stepped onto, if any.
+/// Starts any jump or leap, and returns the link that the character has stepped onto, if any. `has_room` tells whether
+/// those on a link leave room for a body of some radius.
 pub fn take_off(
     columns: &mut Columns<'_>,
     row: usize,
     controller: &mut CharacterController,
     physics: &CharacterPhysics,
     terrain: Option<&Terrain>,
+    has_room: impl Fn(&OffMeshLink, f32) -> bool,
     dt: f32,
 ) -> Option<u32> {
     let (place, BodyParams { radius, max_speed }) =
@@ -39,7 +41,9 @@ pub fn take_off(
     let jumps = controller.try_jump(physics, dt);
     if let Some(crossing) = columns.view().crossing(row) {
         // An order has brought the character onto this link.
-        if controller.leap_seconds == 0.0 && !crossing.is_hosted {
+        if crossing.is_ridden() {
+            controller.stand();
+        } else if controller.leap_seconds == 0.0 {
             leap_to(controller, crossing.to);
         }
         return None;
@@ -60,13 +64,19 @@ pub fn take_off(
             && terrain.is_same_floor(link.from.z, place.z)
             && terrain.is_clear(place, link.from, 0.0)
             && terrain.has_ground(link.to)
+            && has_room(link, radius)
     };
     let link = terrain.links().iter().find(is_taken)?;
-    columns.set_crossing(
-        row,
-        Some(Crossing { link: link.name, side: link.side(), ..Crossing::between(place, link.to) }),
-    );
-    leap_to(controller, link.to);
+    let crossing = link.crossing(place, radius, terrain);
+    if crossing.is_ridden() {
+        controller.stand();
+        columns.set_crossing(row, Some(crossing));
+    } else {
+        let leap =
+            Crossing { link: link.name, side: link.side(), ..Crossing::between(place, link.to) };
+        columns.set_crossing(row, Some(leap));
+        leap_to(controller, link.to);
+    }
     Some(link.name)
 }
 

@@ -9,8 +9,8 @@
 
 use super::borrows::columns;
 use super::{
-    BodyParams, Crossing, Gait, GoalKind, Headway, KinematicState, MotionModel, Order, Percept,
-    SteeringState, VerticalState, Yielding,
+    Attributes, BodyParams, Crossing, Gait, GoalKind, Headway, KinematicState, MotionModel, Order,
+    Percept, SteeringState, VerticalState, Yielding,
 };
 use crate::math::{Vec2, Vec3};
 use crate::motion::{Detour, PedestrianState};
@@ -25,6 +25,8 @@ columns! {
     state rounding_errors: Vec2 = |_| Vec2::ZERO;
     /// The radius and the top speed.
     durable bodies: BodyParams = |new| new.body;
+    /// The settings in which it may differ from its crowd.
+    durable attributes: Attributes = |new| new.attributes, if |table| table.has_attributes;
     /// The agent's current order.
     state orders: Order = |_| Order::NONE;
     /// The goal of the order.

@@ -1,6 +1,6 @@
 //! The settings that all agents of a crowd share, validated and in the units that the kernels use.
 
-use super::{MotionConfig, Turns};
+use super::{Attributes, MotionConfig, Turns};
 use crate::sense::{Hearing, Sight};
 
 /// The settings of one crowd.
@@ -8,22 +8,21 @@ use crate::sense::{Hearing, Sight};
 pub struct CrowdConfig {
     /// Metres, for agents that do not give their own.
     pub radius: f32,
-    /// Metres per second, for agents that do not give their own.
-    pub speed: f32,
+    /// What a new agent starts with.
+    pub attributes: Attributes,
     /// Metres from its goal within which an agent has arrived.
     pub arrival_radius: f32,
     /// Whether an agent is despawned when it arrives.
     pub leave_on_arrival: bool,
-    /// Whether agents never move.
-    pub hold: bool,
+
     /// The indices of the exits that agents may leave by, sorted.
     pub exits: Vec<u32>,
     /// The metres above its position from which an agent sees and hears, and is seen and heard.
     pub eye_height: f32,
     /// The share of its speed at which an agent goes up a slope of 30 degrees, and down one.
     pub slope_speeds: [f32; 2],
-    /// The crowd's team, as one bit.
-    pub team_bit: u32,
+    /// The bits of the crowd's team, and of any other that an agent of it has been given. They affect only speed.
+    pub teams: u32,
     /// The most metres by which an agent's turn may be offset from a corner.
     pub corner_spread: f32,
     /// The index of the crowd's routing profile.
@@ -59,8 +58,8 @@ pub struct Senses {
     pub sight: Option<Sight>,
     /// The threshold of hearing, and the loss in walls.
     pub hearing: Option<Hearing>,
-    /// The index of an influence layer, and the value above which it is smelt.
-    pub smell: Option<(usize, f32)>,
+    /// The index of the influence layer that is smelt.
+    pub smell: Option<usize>,
     /// The bits of the teams that agents see and hear.
     pub teams: u32,
     /// The number of memory records that each agent can hold.

@@ -277,10 +277,16 @@ impl IntentPass<'_> {
         prefetch_next_block(block.search_radii, movers.first);
         prefetch_next_block(block.was_far, movers.first);
         let is_under_way = movers.speed.simd_gt(LEAST_SPEED);
-        let lowest = Words::splat(simd, u32::from(motion.priority) << PRIORITY_SHIFT);
+        let lowest = match block.attributes.get(movers.first..).filter(|own| !own.is_empty()) {
+            None => Words::splat(simd, self.config.attributes.priority.into()),
+            Some(own) => Words::load_array(
+                simd,
+                std::array::from_fn(|lane| own[lane.min(own.len() - 1)].priority.into()),
+            ),
+        } << PRIORITY_SHIFT;
         let is_meek = flags.has(AT_HEAP) & stalled.simd_le(MEEK_SECONDS);
         let mut rank = is_under_way
-            .select(rank_of(motion.priority, movers.credit - movers.left), lowest)
+            .select(rank_of(lowest, movers.credit - movers.left), lowest)
             .max(movers.inherited);
         let is_held_up =
             progress.simd_lt(PRESSING_PROGRESS) | report.has(CONTESTED | MEETS_STANDING);
@@ -292,8 +298,7 @@ impl IntentPass<'_> {
         let mut presses = yields & passes_on | !yields & is_under_way & is_held_up;
         // An agent that was put where another is needs room all round, as one that is wedged does.
         let is_piled = report.has(PILED);
-        (presses, rank) =
-            (presses | is_piled, is_piled.select(rank_of(motion.priority, zero), rank));
+        (presses, rank) = (presses | is_piled, is_piled.select(rank_of(lowest, zero), rank));
         let stalled = is_piled.select(zero + Headway::BLOCKED_SECONDS, stalled);
         // All make way for a kinematic body and for one on a link, which avoidance does not move.
         let is_railed =

@@ -2,6 +2,9 @@
 //!
 //! This is where [`motion`](crate::motion) meets [`nav`](crate::nav): orders, steering, models, integration, groups and placement.
 
+mod agent_index;
+mod agent_query;
+mod attributes;
 mod bit_hash;
 mod borrows;
 pub mod characters;
@@ -16,6 +19,7 @@ mod headway;
 mod id;
 mod integrate;
 mod intent;
+mod knockback;
 pub mod models;
 mod motion_config;
 mod notice;
@@ -34,6 +38,9 @@ mod steering;
 mod surroundings;
 mod turns;
 
+pub use agent_index::AgentIndex;
+pub use agent_query::{AgentQuery, Found, HitFilter, QueryShape};
+pub use attributes::Attributes;
 pub use bit_hash::BitHash;
 pub use borrows::{CHUNK_ROWS, Column, CrowdChunk, NewRow, TableShape};
 pub use columns::{Columns, ResumeColumns, View, column};
@@ -45,6 +52,7 @@ pub use headway::{Headway, Yielding};
 pub use id::AgentId;
 pub use integrate::Integration;
 pub use intent::{IntentPass, Intents, Way};
+pub use knockback::{Knockback, NearbyRows, Sliding};
 pub use models::MotionModel;
 pub use models::kinematic::KinematicState;
 pub use motion_config::MotionConfig;

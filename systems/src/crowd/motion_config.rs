@@ -20,8 +20,7 @@ pub struct MotionConfig {
     pub has_targets: bool,
     /// Whether any behaviour wanders.
     pub wanders: bool,
-    /// Of two agents, the one of lower priority does all the avoiding.
-    pub priority: u8,
+
     /// The crowd's collision layer and mask.
     pub layers: CollisionLayers,
     /// Set if players can move the agents, which are then kinematic.

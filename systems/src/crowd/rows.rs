@@ -82,6 +82,11 @@ impl Crossing {
         }
     }
 
+    /// Whether the link or the host sets the pace, so that a character crosses as any agent does and does not leap.
+    pub fn is_ridden(&self) -> bool {
+        self.is_hosted || self.speed > 0.0
+    }
+
     /// Its link's id, if it is over one.
     pub fn link(&self) -> Option<u32> {
         (self.link != Self::NO_LINK).then_some(self.link)

@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use glam::DVec2;
+use glam::{DVec2, Vec2};
 
 /// Pairs each item of a closed ring with the next, and the last with the first.
 #[inline(always)]
@@ -94,4 +94,18 @@ pub fn hull(mut points: Vec<DVec2>) -> Vec<DVec2> {
         points.reverse();
     }
     ring
+}
+
+/// The multiples of a `step` at which a point enters and leaves a disc whose centre is at an `offset` from it; `None` if
+/// its line misses. Without a step they are infinite.
+#[inline]
+pub fn sweep_through_disc(offset: Vec2, step: Vec2, radius: f32) -> Option<[f32; 2]> {
+    let length = step.length();
+    if length == 0.0 {
+        return (offset.length() <= radius).then_some([f32::NEG_INFINITY, f32::INFINITY]);
+    }
+    let (along, aside) = (offset.dot(step) / length, offset.perp_dot(step) / length);
+    let half_chord2 = radius * radius - aside * aside;
+    (half_chord2 >= 0.0)
+        .then(|| [-1.0, 1.0].map(|sign| (along + sign * half_chord2.sqrt()) / length))
 }

@@ -7,6 +7,7 @@ pub(crate) mod lanes3;
 mod random;
 mod vectors;
 
+pub use geometry::sweep_through_disc;
 pub use glam::{DAffine3, DMat4, DQuat, DVec2, DVec3, IVec2, IVec3, Vec2, Vec3};
 pub use lanes::{InstructionSet, LANES, prefetch, prefetch_all, prefetch_following};
 pub use random::Random;

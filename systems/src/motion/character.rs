@@ -103,6 +103,11 @@ impl CharacterController {
         Self { movement, ..Self::default() }
     }
 
+    /// Has the character stand on the ground, and keeps its input.
+    pub fn stand(&mut self) {
+        *self = Self { input: self.input, runs: self.runs, ..Self::default() };
+    }
+
     /// Buffers a jump, which happens if the character is on the ground soon enough.
     pub fn request_jump(&mut self) {
         self.jump_buffer = JUMP_BUFFER_SECONDS;

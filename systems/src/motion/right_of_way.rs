@@ -51,13 +51,12 @@ const STOPPING_SPACING: f32 = 1.35;
 /// The seconds in which it closes up to that.
 const TIME_GAP: f32 = 0.4;
 
-/// The rank of agents whose credit exceeds the way that they have left by `metres`.
+/// The rank of agents whose credit exceeds the way that they have left by `metres`. `lowest` is their priority, as a rank.
 #[inline(always)]
-pub(crate) fn rank_of<S: Simd>(priority: u8, metres: Floats<S>) -> Words<S> {
+pub(crate) fn rank_of<S: Simd>(lowest: Words<S>, metres: Floats<S>) -> Words<S> {
     let standing =
         clamp(metres * STANDING_STEPS + MIDDLE_STANDING, 1.0, 2.0 * MIDDLE_STANDING - 1.0);
-    Words::truncating(standing) << HOPS.count_ones()
-        | (u32::from(priority) << PRIORITY_SHIFT | HOPS)
+    Words::truncating(standing) << HOPS.count_ones() | (lowest | HOPS)
 }
 
 /// The inverse of [`rank_of`].

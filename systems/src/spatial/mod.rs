@@ -3,7 +3,7 @@
 mod bit_grid;
 mod bvh;
 pub(crate) mod candidates;
-mod cell_list;
+
 mod collision_filter;
 mod floor_grid;
 mod grid_sort;
@@ -23,7 +23,7 @@ mod walls;
 
 pub use bit_grid::BitGrid;
 pub use bvh::{Occluders, Rays};
-pub use cell_list::CellList;
+
 pub use collision_filter::{CollisionFilter, CollisionLayers, HeightRange};
 pub use floor_grid::FloorGrid;
 pub use grid_sort::{SortBucket, SortEntry, StripSort};

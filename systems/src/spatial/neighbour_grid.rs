@@ -66,7 +66,7 @@ pub struct NeighbourGrid {
     /// The most metres that an agent has moved since it was assigned to its strip.
     pub drift: f32,
     strips: Vec<Strip>,
-    clusters: Vec<Cluster>,
+    pub(crate) clusters: Vec<Cluster>,
     /// The team bits of each cluster's agents, kept apart so that searching them stays in cache.
     teams: Vec<u32>,
     /// For each cluster, the least x in it or in a later cluster of its strip. Padded by `LANES` entries.

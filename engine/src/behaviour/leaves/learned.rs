@@ -112,7 +112,7 @@ fn observer<'a>(
     lane: usize,
     goal: Option<Vec2>,
 ) -> Observer<'a> {
-    Observer { view, row: lane, team_bit: context.config.team_bit, goal }
+    Observer { view, row: lane, team_bit: view.team_bit(lane, context.config), goal }
 }
 
 /// Runs the leaf's network for `agents`, and passes each agent's outputs to `act`. Returns the mask

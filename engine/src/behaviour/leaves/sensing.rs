@@ -125,7 +125,7 @@ fn make_sound(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
     succeed(agents, |lane| {
         context.outbox.push(Request::Sound(Sound {
             source: context.columns.ids[lane].to_bits(),
-            teams: context.config.team_bit,
+            teams: context.columns.view().team_bit(lane, context.config),
             position: context.columns.view().place(lane),
             lift: context.config.eye_height,
             pressure: Hearing::pressure(context.number(decibels, lane)),

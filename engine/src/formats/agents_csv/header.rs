@@ -3,7 +3,7 @@
 use csv::StringRecord;
 use throng_io::{excerpt, slip_for, unknown_name};
 
-use super::{COLUMNS, reader};
+use super::{COLUMNS, attributes, reader};
 use crate::{Error, Result, Value};
 
 /// Misspellings are looked for in this many of the [`COLUMNS`]. Nearly any short name is one edit from `z`.
@@ -27,6 +27,8 @@ pub(super) struct Header {
     pub(super) positions: [Option<usize>; COLUMNS.len()],
     /// One for each key of the blackboard that the scene asks for.
     pub(super) keys: Vec<KeyColumn>,
+    /// The name and the index of each field that holds an attribute.
+    pub(super) attributes: Vec<(&'static str, usize)>,
     /// The indices of the fields that nothing reads.
     pub(super) unread: Vec<usize>,
 }
@@ -98,6 +100,13 @@ impl Header {
             _ => require(key, find(key)?).map(KeyColumn::Number),
         });
         let keys = keys.collect::<Result<_>>()?;
+        // A column that gives a key of the blackboard means only that.
+        let mut attributes = Vec::new();
+        for column in attributes::COLUMNS {
+            let found =
+                (0..names.len()).find(|&at| !is_read[at] && names[at] == plain_name(column));
+            attributes.extend(found.inspect(|&at| is_read[at] = true).map(|at| (column, at)));
+        }
         let mut unread: Vec<_> = (0..fields.len()).filter(|&at| !is_read[at]).collect();
 
         let others = unread.iter().filter(|&&at| !is_shadowed(at));
@@ -115,7 +124,7 @@ impl Header {
             [_, _, Some(_), Some(_), ..] => {}
             _ => return Err(Error::format("the columns goal_x and goal_y must come together")),
         }
-        Ok(Self { fields, delimiter, positions, keys, unread })
+        Ok(Self { fields, delimiter, positions, keys, attributes, unread })
     }
 
     /// Names the columns that nothing reads, if there are any.
@@ -129,8 +138,7 @@ impl Header {
             _ => format!("the columns {} are", names.join(", ")),
         };
         Some(Error::format(format!(
-            "{subject} ignored; a setting such as team or hold is for a whole [[crowd]], and a key of the \
-             blackboard is read only if `blackboard_columns` names it"
+            "{subject} ignored; a key of the blackboard is read only if `blackboard_columns` names it"
         )))
     }
 }

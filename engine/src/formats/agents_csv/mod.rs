@@ -1,5 +1,6 @@
 //! Agents from a table, one per row.
 
+mod attributes;
 mod header;
 mod numbers;
 mod totals;
@@ -7,6 +8,7 @@ mod totals;
 use csv::{ReaderBuilder, StringRecord, Trim};
 use throng_io::{Lines, excerpt};
 
+use self::attributes::AttributeColumn;
 use self::header::{Header, KeyColumn, split_header};
 use self::numbers::Numbers;
 use super::title::split_title;
@@ -51,6 +53,8 @@ pub(super) fn parse_agents(text: &str, keys: &[(String, Value)]) -> Result<Agent
     let (lines, mut numbers) = (Lines::of(body), Numbers::new(&header));
     let (mut reader, mut record) = (reader(body, header.delimiter), StringRecord::new());
     let (mut start, mut labels, mut commented_lines) = (0, Vec::new(), Vec::new());
+    let mut attributes: Vec<_> =
+        header.attributes.iter().copied().map(AttributeColumn::new).collect();
     while reader
         .read_record(&mut record)
         .map_err(|cause| Error::format(format!("malformed table: {cause}")))?
@@ -65,10 +69,14 @@ pub(super) fn parse_agents(text: &str, keys: &[(String, Value)]) -> Result<Agent
             RowKind::Agent => {
                 numbers.line = line;
                 table.push(&record, &header, &mut numbers).map_err(|error| error.at_line(line))?;
+                attributes.iter_mut().for_each(|column| column.read(&record, line));
                 labels.push(totals::label(header.unread.iter().filter_map(|&at| record.get(at))));
             }
         }
     }
+    table
+        .warnings
+        .extend(attributes.into_iter().filter_map(|column| column.apply(&mut table.agents)));
     let totals_warning = totals::check_rows(&table, &labels)?;
     numbers.check_grouping(header.delimiter)?;
     table.warnings.extend(header.unread_warning().map(|warning| warning.at_line(header_line)));
@@ -217,6 +225,7 @@ fn parse_agent(record: &StringRecord, header: &Header, numbers: &mut Numbers) ->
         speed,
         facing,
         delay,
+        attributes: Vec::new(),
     })
 }
 

@@ -4,17 +4,18 @@
 use std::sync::Arc;
 
 use throng_systems::crowd::purpose;
-use throng_systems::math::Random;
+use throng_systems::math::{InstructionSet, Random};
 
 use crate::behaviour::Request;
 use crate::core::Workers;
-use crate::core::limits::{DISTANCE, check_point, check_teams};
-use crate::lua::proximity_index::ProximityIndex;
+use crate::core::limits::DISTANCE;
+
 use crate::lua::queries::AgentRow;
 use crate::lua::script_value::ScriptValue;
 use crate::lua::{CallError, Host, HostCall, Trigger, queries};
+use crate::queries::AgentSearch;
 use crate::state::State;
-use crate::{Agent, AgentId, CrowdId, Error, ErrorKind, Event, Message, Result, Scatter};
+use crate::{Agent, AgentId, CrowdId, Error, ErrorKind, Event, Message, Query, Result, Scatter};
 
 /// The budget units that spawning or despawning an agent costs.
 const SPAWN_WORK: usize = 20;
@@ -26,17 +27,22 @@ struct HandlerHost<'a> {
     state: &'a mut State,
     events: &'a mut Vec<Event>,
     random: Random,
-    proximity: ProximityIndex,
+    set: InstructionSet,
     /// The index of the script that is running.
     script: usize,
 }
 
 impl<'a> HandlerHost<'a> {
     /// `stage` keeps the random numbers of one tick's stages apart.
-    fn new(state: &'a mut State, events: &'a mut Vec<Event>, stage: u64) -> Self {
+    fn new(
+        set: InstructionSet,
+        state: &'a mut State,
+        events: &'a mut Vec<Event>,
+        stage: u64,
+    ) -> Self {
         let random =
             Random::keyed(state.world.seed, [purpose::SCRIPT, state.world.time.tick, stage]);
-        Self { state, events, random, proximity: ProximityIndex::default(), script: 0 }
+        Self { state, events, random, set, script: 0 }
     }
 
     /// Runs the `start` handlers of the scripts that are new.
@@ -146,7 +152,6 @@ impl<'a> HandlerHost<'a> {
 
     fn announce(&mut self, agents: &[AgentId]) {
         for &agent in agents {
-            self.proximity.note_move(agent);
             self.events.push(Event::ScriptSpawned { agent });
         }
     }
@@ -163,6 +168,7 @@ impl<'a> HandlerHost<'a> {
             speed: number(speed, "speed")?,
             facing: number(facing, "facing")?,
             delay: number(delay, "delay")?,
+            attributes: Vec::new(),
         };
         let agents =
             self.state.spawn(CrowdId(crowd.whole("crowd")?), &[agent], |_, error| error)?;
@@ -203,11 +209,15 @@ impl<'a> HandlerHost<'a> {
         &mut self,
         [centre, within, teams]: [&ScriptValue; 3],
     ) -> Result<(ScriptValue, usize)> {
-        let centre = check_point("centre", centre.point("centre")?)?;
-        let within = DISTANCE.check("within", within.number("within")?)?;
-        let teams = check_teams(teams.given().map(queries::whole_numbers).transpose()?.as_deref())?;
-        let (agents, work) = self.proximity.nearby(&self.state.world, centre, within, teams);
-        Ok((ScriptValue::list(agents), work))
+        let query = Query::within(
+            centre.point("centre")?,
+            DISTANCE.check("within", within.number("within")?)?,
+        );
+        let (teams, mut hits) =
+            (teams.given().map(queries::whole_numbers).transpose()?, Vec::new());
+        let search = AgentSearch::new(self.set, &self.state.world, self.state.terrain());
+        search.answer(&teams.map_or(query, |teams| query.teams(teams)), &mut hits)?;
+        Ok((ScriptValue::list(hits.iter().map(|hit| hit.agent)), hits.len()))
     }
 }
 
@@ -311,7 +321,7 @@ impl Host for HandlerHost<'_> {
             "stop" => state.order(agent, None)?.into(),
             "teleport" => {
                 state.teleport(agent, first.place("place")?)?;
-                self.proximity.note_move(agent);
+
                 ScriptValue::Nil
             }
             "despawn" => {
@@ -372,13 +382,17 @@ fn describe_message(message: &Message) -> ScriptValue {
 /// The stage that runs the `start` handlers of new scripts.
 pub(crate) fn start_scripts(workers: &mut Workers, state: &mut State, events: &mut Vec<Event>) {
     if state.scripts.all.iter().any(|loaded| !loaded.has_started) {
-        workers.scheduler.serial("scripts", || HandlerHost::new(state, events, 0).start());
+        let set = workers.instruction_set;
+        workers.scheduler.serial("scripts", || HandlerHost::new(set, state, events, 0).start());
     }
 }
 
 /// The stage that runs all other handlers, at the end of a step.
 pub(crate) fn run_handlers(workers: &mut Workers, state: &mut State, events: &mut Vec<Event>) {
     if !state.scripts.all.is_empty() {
-        workers.scheduler.serial("scripts", || HandlerHost::new(state, events, 1).finish_step());
+        let set = workers.instruction_set;
+        workers
+            .scheduler
+            .serial("scripts", || HandlerHost::new(set, state, events, 1).finish_step());
     }
 }

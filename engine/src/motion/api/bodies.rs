@@ -60,10 +60,15 @@ impl Simulation {
         set_panic(&mut self.state.logged(|| Command::SetPanic(crowd, panic)).world, crowd, panic)
     }
 
-    /// Whether the [layers](crate::Crowd::avoidance_layer) of two crowds have their agents avoid each other.
+    /// Whether the [layers](crate::Crowd::avoidance_layer) of two agents have them avoid each other.
     #[doc(hidden)]
-    pub fn avoid_each_other(&self, a: CrowdId, b: CrowdId) -> Result<bool> {
-        let layers = |crowd| self.state.world.crowd(crowd).map(|crowd| crowd.config.motion.layers);
+    pub fn avoid_each_other(&self, a: AgentId, b: AgentId) -> Result<bool> {
+        let layers = |agent| {
+            self.state
+                .world
+                .locate(agent)
+                .map(|(crowd, row)| crowd.table.view().layers(row, &crowd.config))
+        };
         Ok(layers(a)?.collides_with(layers(b)?))
     }
 

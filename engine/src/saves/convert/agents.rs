@@ -8,7 +8,7 @@ use throng_systems::nav::{Queued, RequestState};
 
 use super::durable::{self, Column, Status, interleave, labels, sparse};
 use super::values::restore_goal;
-use super::{Convert, ensure, ensure_near, ensure_rows, entries, members, perception};
+use super::{Convert, attributes, ensure, ensure_near, ensure_rows, entries, members, perception};
 use crate::core::limits::{RADIUS, REACH, SHARE, SPEED};
 use crate::following::Follow;
 use crate::state::State;
@@ -26,6 +26,7 @@ pub(super) fn capture(crowd: &CrowdState, now: u64) -> durable::Agents {
         facings: points(view.facings),
         radii: view.bodies.iter().map(|body| body.radius).collect(),
         speeds: view.bodies.iter().map(|body| body.max_speed).collect(),
+        attributes: crowd.table.has_attributes().then(|| attributes::capture(view.attributes)),
         orders: capture_orders(&view),
         routings: view.routes.iter().map(|route| route.context.profile).collect(),
         heights: (!view.verticals.is_empty()).then(|| capture_heights(&view)),
@@ -63,6 +64,7 @@ pub(in crate::saves) fn write_columns(
     for (route, &routing) in columns.routes.iter_mut().zip(routings.iter()) {
         route.context.profile = routing;
     }
+    saved.attributes.iter().try_for_each(|saved| attributes::write(columns.attributes, saved))?;
     write_orders(columns, &saved.orders)?;
     saved.heights.iter().try_for_each(|saved| write_heights(columns, saved))?;
     saved.gaits.iter().try_for_each(|saved| super::animation::write_gaits(columns.gaits, saved))?;

@@ -5,8 +5,10 @@ use super::durable::{self, Command as Saved};
 use super::map_changes::{capture_change, restore_change};
 use crate::command::Command;
 use crate::messages::Argument;
+use crate::motion::AgentChange;
 use crate::{
-    Agent, Controls, CrowdId, GroupId, Message, Obstacle, ObstacleId, SpawnTicket, UnitId,
+    Agent, Attribute, Controls, CrowdId, GroupId, Impulse, Message, Obstacle, ObstacleId,
+    SpawnTicket, UnitId,
 };
 
 /// `None` for those that only the host's systems give, which give them again in a replay.
@@ -46,6 +48,7 @@ pub(in crate::saves) fn capture_command(command: &Command) -> Option<Saved> {
         Command::WriteVelocities(velocities) => {
             Saved::WriteVelocities { velocities: velocities.capture() }
         }
+        Command::Change(changes) => Saved::ChangeAgents { changes: changes.capture() },
         Command::SetTarget(agent, target) => {
             Saved::SetTarget { agent: agent.capture(), target: target.capture() }
         }
@@ -124,6 +127,7 @@ pub(in crate::saves) fn restore_command(saved: Saved) -> Command {
         Saved::Drive { agent, place } => Command::Drive(own(agent), own(place)),
         Saved::WritePositions { places } => Command::WritePositions(own(places)),
         Saved::WriteVelocities { velocities } => Command::WriteVelocities(own(velocities)),
+        Saved::ChangeAgents { changes } => Command::Change(own(changes)),
         Saved::SetTarget { agent, target } => Command::SetTarget(own(agent), own(target)),
         Saved::SetRouting { agent, routing } => Command::SetRouting(own(agent), own(routing)),
         Saved::SetPanic { crowd, panic } => Command::SetPanic(CrowdId(crowd), panic),
@@ -169,15 +173,75 @@ impl Convert for Agent {
     type Durable = durable::NewAgent;
 
     fn capture(&self) -> durable::NewAgent {
-        let Self { position, goal, radius, speed, facing, delay } = *self;
+        let Self { position, goal, radius, speed, facing, delay, ref attributes } = *self;
         let (position, goal) = (position.capture(), goal.capture());
-        durable::NewAgent { position, goal, radius, speed, facing, delay }
+        durable::NewAgent {
+            position,
+            goal,
+            radius,
+            speed,
+            facing,
+            delay,
+            attributes: attributes.capture(),
+        }
     }
 
     fn restore(saved: &durable::NewAgent) -> Self {
-        let durable::NewAgent { position, goal, radius, speed, facing, delay } = *saved;
+        let durable::NewAgent { position, goal, radius, speed, facing, delay, ref attributes } =
+            *saved;
         let (position, goal) = (Convert::restore(&position), Convert::restore(&goal));
-        Self { position, goal, radius, speed, facing, delay }
+        Self {
+            position,
+            goal,
+            radius,
+            speed,
+            facing,
+            delay,
+            attributes: Convert::restore(attributes),
+        }
+    }
+}
+
+impl Convert for Attribute {
+    type Durable = (String, f32);
+
+    fn capture(&self) -> (String, f32) {
+        let (name, value) = self.parts();
+        (name.to_owned(), value)
+    }
+
+    /// One that was refused comes back as one that will be.
+    fn restore((name, value): &(String, f32)) -> Self {
+        Self::named(name, *value).unwrap_or(Self::Speed(f32::NAN))
+    }
+}
+
+impl Convert for AgentChange {
+    type Durable = durable::AgentChange;
+
+    fn capture(&self) -> durable::AgentChange {
+        match *self {
+            Self::Set(attribute) => {
+                let (name, value) = attribute.capture();
+                durable::AgentChange::SetAttribute { name, value }
+            }
+            Self::Impulse(Impulse { velocity, braking }) => {
+                durable::AgentChange::ApplyImpulse { velocity, braking }
+            }
+            Self::Transfer(crowd) => durable::AgentChange::Transfer { crowd: crowd.0 },
+        }
+    }
+
+    fn restore(saved: &durable::AgentChange) -> Self {
+        match *saved {
+            durable::AgentChange::SetAttribute { ref name, value } => {
+                Self::Set(Attribute::restore(&(name.clone(), value)))
+            }
+            durable::AgentChange::ApplyImpulse { velocity, braking } => {
+                Self::Impulse(Impulse { velocity, braking })
+            }
+            durable::AgentChange::Transfer { crowd } => Self::Transfer(CrowdId(crowd)),
+        }
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod agents;
 mod animation;
+mod attributes;
 mod commands;
 mod crowds;
 mod documents;

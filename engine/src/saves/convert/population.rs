@@ -10,7 +10,7 @@ use super::{Convert, convert_variants, damaged, ensure, ensure_near, ensure_rows
 use super::{agents, perception};
 use crate::state::State;
 use crate::world::{Listing, Location, SavedComponent, Slots};
-use crate::{AgentId, CrowdId, Result};
+use crate::{AgentId, CrowdId, Impulse, Result};
 
 convert_variants!(MovementState => durable::Movement {
     Idle => Idle, Walk => Walk, Run => Run, Jump => Jump, Fall => Fall,
@@ -41,6 +41,13 @@ pub(super) fn capture(state: &State) -> durable::Population {
             goals: sparse(waiting().map(|(.., goal)| goal.map(Into::into))),
         },
         controlled: state.motion.controllers.iter().map(controlled).collect(),
+        knockbacks: (state.motion.knockbacks.iter())
+            .map(|(agent, own)| durable::Knockback {
+                agent: agent.capture(),
+                velocity: own.velocity.into(),
+                braking: own.braking,
+            })
+            .collect(),
     }
 }
 
@@ -56,10 +63,14 @@ pub(super) fn restore(state: &mut State, world: &durable::World) -> Result<()> {
     state.world.slots = Slots::vacated(&saved.generations).ok_or_else(bad_ids)?;
     let routings = world.map.as_ref().map_or(0, |map| map.routings.len());
     for (durable::Crowd { agents, .. }, crowd) in world.crowds.iter().zip((0..).map(CrowdId)) {
+        let target = &mut state.world.crowds[crowd.index()];
+        let attributes = target.config.attributes;
+        agents.attributes.iter().for_each(|_| target.table.add_attributes(attributes));
         let blank_row = |(&index, row): (&u32, u32)| {
             Some(NewRow {
                 id: state.world.slots.reoccupy(index, Location { crowd, row })?,
                 place: Vec3::ZERO,
+                attributes,
                 body: BodyParams { radius: 0.0, max_speed: 0.0 },
                 profile: 0,
                 facing: Vec2::X,
@@ -73,6 +84,8 @@ pub(super) fn restore(state: &mut State, world: &durable::World) -> Result<()> {
         let crowd = &mut state.world.crowds[crowd.index()];
         crowd.listing = Listing::new(&agents.listing, crowd.table.len()).ok_or_else(bad_ids)?;
         agents::write_columns(&mut crowd.table.columns(), agents)?;
+        crowd.config.teams |=
+            crowd.table.view().attributes.iter().fold(0, |all, own| all | own.team_bit());
         agents
             .perception
             .iter()
@@ -84,6 +97,10 @@ pub(super) fn restore(state: &mut State, world: &durable::World) -> Result<()> {
     state.leaving = Convert::restore(&saved.leaving);
     restore_departures(state, &saved.departures)?;
     saved.controlled.iter().try_for_each(|character| restore_character(state, character))?;
+    for &durable::Knockback { agent, velocity, braking } in &saved.knockbacks {
+        let (agent, _) = living(state, agent)?;
+        state.motion.knockbacks.insert(agent, Impulse { velocity, braking }.checked()?);
+    }
     let component = |durable::Component { name, crowds }: &durable::Component| SavedComponent {
         name: name.clone(),
         columns: crowds.clone(),

@@ -300,6 +300,8 @@ pub(super) fn capture_event(event: &Event) -> Option<durable::Event> {
         Event::Used { agent, object } => {
             durable::Event::Used { agent: agent.capture(), object: object.0 }
         }
+        Event::Displaced { agent } => durable::Event::Displaced { agent: agent.capture() },
+        Event::Trapped { agent } => durable::Event::Trapped { agent: agent.capture() },
         _ => return None,
     })
 }
@@ -326,6 +328,8 @@ pub(super) fn restore_event(saved: &durable::Event) -> Event {
             agents: *agents,
             error: Error::restore(error),
         },
+        durable::Event::Displaced { agent } => Event::Displaced { agent: Convert::restore(agent) },
+        durable::Event::Trapped { agent } => Event::Trapped { agent: Convert::restore(agent) },
         durable::Event::Used { agent, object } => {
             Event::Used { agent: AgentId::restore(agent), object: ObjectId(*object) }
         }

@@ -20,6 +20,16 @@ pub struct Population {
     pub path_requests: Column<AgentId>,
     pub departures: Departures,
     pub controlled: Vec<ControlledCharacter>,
+    pub knockbacks: Vec<Knockback>,
+}
+
+/// An agent that slides after an impulse.
+#[derive(Serialize, Deserialize)]
+pub struct Knockback {
+    pub agent: AgentId,
+    pub velocity: [f32; 2],
+    /// The m/s that it loses in a second.
+    pub braking: f32,
 }
 
 /// Agents that wait to set out.
@@ -71,6 +81,8 @@ pub struct Agents {
     pub radii: Column<f32>,
     /// Top speeds.
     pub speeds: Column<f32>,
+    /// Present once an agent has differed from its crowd in one of them.
+    pub attributes: Option<Attributes>,
     pub orders: Orders,
     /// Indices into the map's routings; empty on open ground.
     pub routings: Column<u16>,
@@ -82,6 +94,21 @@ pub struct Agents {
     pub steering: Option<SteeringProgress>,
     /// Present if the crowd has senses.
     pub perception: Option<Perception>,
+}
+
+/// The settings that each agent has for itself.
+#[derive(Serialize, Deserialize)]
+pub struct Attributes {
+    /// Top speeds for when they do not hold.
+    pub speeds: Column<f32>,
+    pub teams: Column<u8>,
+    pub priorities: Column<u8>,
+    pub avoidance_layers: Column<u8>,
+    pub holding: Rows,
+    /// These three are 0 without the sense.
+    pub sight_ranges: Column<f32>,
+    pub hearing_thresholds: Column<f32>,
+    pub smell_thresholds: Column<f32>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -228,6 +255,8 @@ pub struct NewAgent {
     pub speed: Option<f32>,
     pub facing: Option<f32>,
     pub delay: Option<f32>,
+    /// Each by its name.
+    pub attributes: Vec<(String, f32)>,
 }
 
 /// The agents that follow another. Each column has a row for each.

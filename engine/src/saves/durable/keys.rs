@@ -17,8 +17,8 @@ fn listing() -> String {
     trace!(Ground, LayerKind, Event, Command, SteerKind, Values, Value, SceneValue);
     trace!(Audience, Blend, CellShape, ErrorKind, Flag, FormationShape, Frame, GoalKind, Language);
     trace!(
-        MapChange,
-        Movement, ObservedTeams, ScatterGoal, Search, Sense, Status, Target, ValueKind
+        AgentChange,
+        MapChange, Movement, ObservedTeams, ScatterGoal, Search, Sense, Status, Target, ValueKind
     );
 
     let mut lines = String::new();

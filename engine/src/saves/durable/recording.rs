@@ -46,6 +46,7 @@ pub enum Command {
     Drive { agent: AgentId, place: Place },
     WritePositions { places: Vec<(AgentId, Place)> },
     WriteVelocities { velocities: Vec<(AgentId, [f32; 2])> },
+    ChangeAgents { changes: Vec<(AgentId, AgentChange)> },
     SetTarget { agent: AgentId, target: Option<AgentId> },
     SetRouting { agent: AgentId, routing: Routing },
     SetPanic { crowd: u32, panic: f32 },
@@ -79,4 +80,12 @@ pub struct NewMessage {
     pub audience: Audience,
     pub teams: Teams,
     pub delay: f32,
+}
+
+/// A change to a living agent. Each is named after its method.
+#[derive(Serialize, Deserialize)]
+pub enum AgentChange {
+    SetAttribute { name: String, value: f32 },
+    ApplyImpulse { velocity: [f32; 2], braking: f32 },
+    Transfer { crowd: u32 },
 }

@@ -118,4 +118,6 @@ pub enum Event {
     PolicyFailed { agent: AgentId, agents: usize, error: Error },
     OverBudget { agent: AgentId, agents: usize, error: Error },
     Used { agent: AgentId, object: u32 },
+    Displaced { agent: AgentId },
+    Trapped { agent: AgentId },
 }

@@ -70,6 +70,7 @@ pub(super) fn population(state: &State) -> durable::Population {
     let unqueued = (columns.flat_map(|columns| columns.ids.iter().zip(&columns.routes)))
         .filter(|(_, route)| route.request != Request::None && route.queued != Queued::Planner);
     durable::Population {
+        knockbacks: Vec::new(),
         path_requests: queued.chain(unqueued.map(|(agent, _)| agent.bits())).collect(),
         generations: state.slots.slots.iter().map(|slot| slot.age / 2).collect(),
         free_indices: state.slots.free.iter().copied().collect(),
@@ -233,6 +234,7 @@ impl Table {
     ) -> Result<durable::Agents> {
         let Self { shape, columns } = self;
         Ok(durable::Agents {
+            attributes: None,
             indices: columns.ids.iter().map(|id| id.slot).collect(),
             listing: Default::default(),
             positions: columns.positions.iter().copied().collect(),

@@ -204,7 +204,7 @@ impl Agent {
     fn migrate(self) -> durable::NewAgent {
         let Self { position, goal, radius, speed, facing, delay } = self;
         let (position, goal) = (position.migrate(), goal.map(Place::migrate));
-        durable::NewAgent { position, goal, radius, speed, facing, delay }
+        durable::NewAgent { position, goal, radius, speed, facing, delay, attributes: Vec::new() }
     }
 }
 

@@ -11,7 +11,7 @@ use crate::{AgentId, CrowdId, GroupId, LinkId, Result, Simulation, Status};
 pub struct AgentState {
     /// The crowd that it belongs to.
     pub crowd: CrowdId,
-    /// The team of its crowd.
+    /// The team that others see it as.
     pub team: u32,
     /// Its position, in metres.
     pub position: [f32; 2],
@@ -27,6 +27,20 @@ pub struct AgentState {
     pub radius: f32,
     /// Its top speed; 0 if it holds its ground.
     pub speed: f32,
+    /// Its priority in avoidance.
+    pub priority: u32,
+    /// The avoidance layer that it is on.
+    pub avoidance_layer: u32,
+    /// Whether it holds its ground.
+    pub hold: bool,
+    /// The metres within which others come into its sight; `None` without eyes.
+    pub sight_range: Option<f32>,
+    /// The faintest sound that it hears, in decibels; `None` without ears.
+    pub hearing_threshold: Option<f32>,
+    /// The value above which it smells its layer; `None` without a nose.
+    pub smell_threshold: Option<f32>,
+    /// The velocity at which it is knocked back, in metres per second; `None` unless it is.
+    pub knockback: Option<[f32; 2]>,
     /// The progress of its order.
     pub status: Status,
     /// The goal of its order; `None` while it is idle.
@@ -81,10 +95,20 @@ impl Simulation {
         let (crowd, row) = location.indices();
         let crowd = &self.state.world.crowds[crowd];
         let view = crowd.table.view();
-        let status = status(&view, row);
+        let (status, own) = (status(&view, row), view.attributes_of(row, &crowd.config));
+        let senses = crowd.config.senses.as_ref();
         Ok(AgentState {
             crowd: location.crowd,
-            team: crowd.config.team_bit.trailing_zeros(),
+            team: own.team.into(),
+            priority: own.priority.into(),
+            avoidance_layer: own.layer.into(),
+            hold: own.hold,
+            sight_range: senses.and_then(|senses| senses.sight).map(|_| own.sight_range),
+            hearing_threshold: senses
+                .and_then(|senses| senses.hearing)
+                .map(|_| own.hearing_threshold),
+            smell_threshold: senses.and_then(|senses| senses.smell).map(|_| own.smell_threshold),
+            knockback: self.state.motion.knockbacks.get(&agent).map(|own| own.velocity.into()),
             group: self.state.groups.group_of(agent),
             position: view.positions[row].into(),
             height: view.place(row).z,
@@ -103,7 +127,7 @@ impl Simulation {
     }
 
     /// Fills `ids` with every living agent, crowd after crowd. All the bulk reads share this
-    /// order, which holds until an agent is spawned, is despawned or leaves.
+    /// order, which holds until an agent is spawned, is despawned, leaves or changes its crowd.
     pub fn read_ids(&self, ids: &mut Vec<AgentId>) {
         self.read(ids, |_, view| view.ids.iter().copied());
     }
@@ -149,6 +173,19 @@ impl Simulation {
     /// Fills `radii` with each agent's radius.
     pub fn read_radii(&self, radii: &mut Vec<f32>) {
         self.read(radii, |_, view| view.bodies.iter().map(|body| body.radius));
+    }
+
+    /// Fills `speeds` with each agent's top speed, which is 0 while it holds.
+    pub fn read_speeds(&self, speeds: &mut Vec<f32>) {
+        self.read(speeds, |_, view| view.bodies.iter().map(|body| body.max_speed));
+    }
+
+    /// Fills `teams` with each agent's team.
+    pub fn read_teams(&self, teams: &mut Vec<u32>) {
+        self.read(teams, |crowd, view| {
+            let config = &self.state.world.crowds[crowd.index()].config;
+            (0..view.ids.len()).map(move |row| view.attributes_of(row, config).team.into())
+        });
     }
 
     /// Fills `statuses` with the status of each agent's order.
