@@ -203,3 +203,10 @@ fn the_memory_limit_does_not_depend_on_what_a_vm_ran_before() {
     let (mut simulation, _) = pair(starting("", body).memory(1 << 20), "<AlwaysSuccess/>");
     assert_eq!(prints(&mut simulation, 1), ["before", "3"]);
 }
+
+#[test]
+fn math_has_luaus_constants() {
+    let format = "string.format('%.6f %.6f %.6f %.6f', math.e, math.tau, math.phi, math.sqrt2)";
+    let printed = output(&format!("print({format}, math.isnan(math.nan))"));
+    assert_eq!(printed, ["2.718282 6.283185 1.618034 1.414214 true"]);
+}

@@ -101,7 +101,7 @@ fn missing_global(globals: &Table, name: &str) -> String {
     format!("unknown name `{}`; {remedy}", excerpt(name))
 }
 
-/// The functions whose results differ between platforms, from `libm`.
+/// The functions whose results differ between platforms, from `libm`, and the constants.
 fn math(lua: &Lua) -> mlua::Result<Table> {
     type Unary = fn(f64) -> f64;
     let (math, unary) = (
@@ -135,5 +135,12 @@ fn math(lua: &Lua) -> mlua::Result<Table> {
     math.set("atan2", lua.create_function(atan)?)?;
     math.set("log", lua.create_function(log)?)?;
     math.set("pow", lua.create_function(|_, (x, y)| Ok(libm::pow(x, y)))?)?;
+    use std::f64::consts::{E, SQRT_2, TAU};
+    let phi = (1.0 + libm::sqrt(5.0)) / 2.0;
+    for (name, value) in
+        [("e", E), ("tau", TAU), ("phi", phi), ("sqrt2", SQRT_2), ("nan", f64::NAN)]
+    {
+        math.set(name, value)?;
+    }
     Ok(math)
 }
