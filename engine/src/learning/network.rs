@@ -47,12 +47,19 @@ impl Network {
         read_binary(path, |bytes| {
             Graph::read(bytes)?;
             let (model, weights) = inline_weights(bytes, path.parent().unwrap_or(Path::new("")))?;
+            Graph::read(&model)?.check_mode()?;
             Self::new(model, [path.to_owned()].into_iter().chain(weights).collect())
         })
     }
 
     /// Reads the content of an ONNX file that holds its own weights.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Graph::read(bytes)?.check_mode()?;
+        Self::from_save(bytes)
+    }
+
+    /// Reads a model that ran when a save was made. One in training mode goes on running as if it were not.
+    pub(crate) fn from_save(bytes: &[u8]) -> Result<Self> {
         Self::new(bytes.to_vec(), Vec::new())
     }
 

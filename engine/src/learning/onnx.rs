@@ -10,6 +10,7 @@ use crate::{Error, Result};
 /// ONNX's codes for the types of a tensor's elements.
 pub(super) const FLOAT: i32 = 1;
 const INT64: i32 = 7;
+const BOOL: i32 = 9;
 const DOUBLE: i32 = 11;
 
 pub(super) fn not_onnx(bytes: &[u8]) -> Error {
@@ -54,41 +55,87 @@ impl Graph {
         if graph.inputs.is_empty() || graph.outputs.is_empty() {
             return Err(Error::format("the model needs an input and an output"));
         }
+        graph.nodes.iter_mut().for_each(Node::make_constant_a_tensor);
         Ok(graph)
+    }
+
+    /// The initializers and the values of `Constant` nodes, with their names.
+    fn constants(&self) -> impl Iterator<Item = (&String, &Tensor)> {
+        let nodes = self.nodes.iter().filter(|node| node.operator == "Constant");
+        let of_nodes = nodes.filter_map(|node| {
+            Some((node.outputs.first()?, node.attribute("value")?.tensor.as_ref()?))
+        });
+        self.initializers.iter().map(|tensor| (&tensor.name, tensor)).chain(of_nodes)
     }
 
     /// Refuses a model that no backend could run as a policy: one with external weights, malformed
     /// tensors or random operators.
     pub(super) fn check(&self) -> Result<()> {
-        if let Some(name) = self.initializers.iter().find_map(|tensor| tensor.external("location"))
-        {
+        if let Some(name) = self.constants().find_map(|(_, tensor)| tensor.external("location")) {
             return Err(Error::invalid(format!(
                 "the model keeps weights in `{}`, so it must be loaded from its file",
                 excerpt(name)
             )));
         }
         self.initializers.iter().try_for_each(|tensor| tensor.array().map(drop))?;
+        let is_random = |node: &&Node| {
+            ["Random", "Multinomial", "Bernoulli"]
+                .iter()
+                .any(|start| node.operator.starts_with(start))
+        };
+        match self.needed_nodes().find(is_random) {
+            Some(node) => Err(Error::invalid(format!(
+                "the model draws random numbers by `{}`, so no run could be repeated; export its deterministic action",
+                excerpt(&node.operator)
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses a model that was exported in training mode.
+    pub(super) fn check_mode(&self) -> Result<()> {
+        let off: FxHashSet<_> = (self.constants().filter(|(_, tensor)| tensor.is_false()))
+            .map(|(name, _)| name.as_str())
+            .collect();
+        let off = self.nodes.iter().fold(off, |mut off, node| {
+            let passes_on =
+                node.operator == "Identity" && node.input(0).is_some_and(|name| off.contains(name));
+            off.extend(node.outputs.iter().filter(|_| passes_on).map(String::as_str));
+            off
+        });
+        for node in self.needed_nodes() {
+            // Before its attribute existed, a normalisation in training had more outputs.
+            let has_statistics = || node.outputs.iter().skip(1).any(|name| !name.is_empty());
+            let effect = match node.operator.as_str() {
+                "Dropout" if node.input(2).is_some_and(|mode| !off.contains(mode)) => {
+                    "draws random numbers"
+                }
+                "BatchNormalization" if node.int("training_mode", 0) != 0 || has_statistics() => {
+                    "makes an agent's result depend on the others"
+                }
+                _ => continue,
+            };
+            return Err(Error::invalid(format!(
+                "the model has a `{}` in training mode, which {effect}; call `eval()` before exporting it",
+                node.operator
+            )));
+        }
+        Ok(())
+    }
+
+    /// The nodes that a policy's outputs depend on, from the last.
+    fn needed_nodes(&self) -> impl Iterator<Item = &Node> {
         // Only the first output and the memory outputs matter. Nodes are in topological order, so
         // one backward pass finds all that they depend on.
         let memory_outputs = self.outputs.iter().rev().take(self.inputs.len() - 1);
         let mut needed: FxHashSet<_> =
             memory_outputs.chain(&self.outputs[..1]).map(|port| &port.name).collect();
-        for node in self.nodes.iter().rev() {
-            if !node.outputs.iter().any(|name| !name.is_empty() && needed.contains(name)) {
-                continue;
-            }
-            if ["Random", "Multinomial", "Bernoulli"]
-                .iter()
-                .any(|start| node.operator.starts_with(start))
-            {
-                return Err(Error::invalid(format!(
-                    "the model draws random numbers by `{}`, so no run could be repeated; export its deterministic action",
-                    excerpt(&node.operator)
-                )));
-            }
-            needed.extend(&node.inputs);
-        }
-        Ok(())
+        self.nodes.iter().rev().filter(move |node| {
+            let is_needed =
+                node.outputs.iter().any(|name| !name.is_empty() && needed.contains(name));
+            needed.extend(node.inputs.iter().filter(|_| is_needed));
+            is_needed
+        })
     }
 }
 
@@ -107,6 +154,23 @@ pub(super) struct Node {
 }
 
 impl Node {
+    /// Gives a `Constant` that holds plain numbers the same as a tensor.
+    fn make_constant_a_tensor(&mut self) {
+        for own in self.attributes.iter_mut().filter(|_| self.operator == "Constant") {
+            let (element, floats, ints) = match own.name.as_str() {
+                "value_float" => (FLOAT, vec![own.float], Vec::new()),
+                "value_floats" => (FLOAT, own.floats.clone(), Vec::new()),
+                "value_int" => (INT64, Vec::new(), vec![own.int]),
+                "value_ints" => (INT64, Vec::new(), own.ints.clone()),
+                _ => continue,
+            };
+            let length = own.name.ends_with('s').then_some((floats.len() + ints.len()) as i64);
+            let sizes = length.into_iter().collect();
+            own.tensor = Some(Tensor { sizes, element, floats, ints, ..Tensor::default() });
+            own.name = "value".to_owned();
+        }
+    }
+
     pub(super) fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.attributes.iter().find(|attribute| attribute.name == name)
     }
@@ -135,6 +199,8 @@ pub(super) struct Attribute {
     int: i64,
     #[prost(message, optional, tag = "5")]
     pub(super) tensor: Option<Tensor>,
+    #[prost(float, repeated, tag = "7")]
+    floats: Vec<f32>,
     #[prost(int64, repeated, tag = "8")]
     pub(super) ints: Vec<i64>,
 }
@@ -147,6 +213,8 @@ pub(super) struct Tensor {
     element: i32,
     #[prost(float, repeated, tag = "4")]
     floats: Vec<f32>,
+    #[prost(int32, repeated, tag = "5")]
+    small_ints: Vec<i32>,
     #[prost(int64, repeated, tag = "7")]
     ints: Vec<i64>,
     #[prost(string, tag = "8")]
@@ -170,6 +238,12 @@ impl Tensor {
     /// its own numbers.
     pub(super) fn external(&self, key: &str) -> Option<&str> {
         self.external.iter().find(|entry| entry.key == key).map(|entry| entry.value.as_str())
+    }
+
+    fn is_false(&self) -> bool {
+        self.element == BOOL
+            && self.raw.iter().all(|&own| own == 0)
+            && self.small_ints.iter().all(|&own| own == 0)
     }
 
     pub(super) fn rank(&self) -> usize {

@@ -108,6 +108,7 @@ impl<'a> Reader<'a> {
                     is_transposed ^= true
                 }
                 "Identity" => {}
+                "Cast" if node.int("to", 0) == i64::from(FLOAT) => {}
                 _ => return None,
             }
             name = node.input(0)?;
@@ -195,6 +196,12 @@ impl<'a> Reader<'a> {
             }
             ("Add", _) => self.push_activation(Activation::Shift(other()?)),
             ("Sub", 0) => self.push_activation(Activation::Shift(mapped(other()?, |value| -value))),
+            ("Sub", 1) => {
+                let minuends = other()?;
+                self.push_activation(Activation::Scale(vec![-1.0; width]));
+                self.push_activation(Activation::Shift(minuends));
+            }
+            ("Neg", 0) => self.push_activation(Activation::Scale(vec![-1.0; width])),
             ("Mul", _) => self.push_activation(Activation::Scale(other()?)),
             ("Div", 0) => self.push_activation(Activation::Scale(mapped(other()?, f32::recip))),
             ("BatchNormalization", 0) if self.rank == 2 => self.normalise(node)?,

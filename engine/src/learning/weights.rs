@@ -11,10 +11,13 @@ use super::onnx::{Tensor, not_onnx};
 use crate::core::read_binary;
 use crate::{Error, Result};
 
-/// The protobuf tags of a model's graph, a graph's initializers, and a tensor's raw and external
-/// data.
+/// The protobuf tags of a model's graph, a graph's nodes and initializers, a node's attributes, an
+/// attribute's tensor, and a tensor's raw and external data.
 const GRAPH: usize = 7;
+const NODE: usize = 1;
 const INITIALIZER: usize = 5;
+const ATTRIBUTE: usize = 5;
+const TENSOR: usize = 5;
 const RAW_DATA: usize = 9;
 const EXTERNAL: [usize; 2] = [13, 14];
 /// The wire type of a field that has a length.
@@ -48,7 +51,12 @@ pub(super) fn inline_weights(model: &[u8], folder: &Path) -> Result<(Vec<u8>, Ve
         let own = rewrite(tensor, &mut |tag, _| Ok(EXTERNAL.contains(&tag).then(Vec::new)))?;
         Ok([own, field(RAW_DATA, numbers)].concat())
     };
-    let whole = edit_each(model, GRAPH, &mut |graph| edit_each(graph, INITIALIZER, &mut fill))?;
+    let whole = edit_each(model, GRAPH, &mut |graph| {
+        let graph = edit_each(graph, INITIALIZER, &mut fill)?;
+        edit_each(&graph, NODE, &mut |node| {
+            edit_each(node, ATTRIBUTE, &mut |attribute| edit_each(attribute, TENSOR, &mut fill))
+        })
+    })?;
     Ok((whole, files.into_keys().collect()))
 }
 

@@ -59,6 +59,29 @@ impl Chain {
         self
     }
 
+    /// Appends a node with these inputs, of which `x` is the chain so far, and these further fields.
+    fn then_node(mut self, operator: &str, inputs: &[&str], more: &[u8]) -> Self {
+        let last = self.nodes.to_string();
+        self.nodes += 1;
+        let inputs =
+            inputs.iter().flat_map(|&name| nested(1, if name == "x" { &last } else { name }));
+        let node = [
+            inputs.collect(),
+            nested(2, self.nodes.to_string()),
+            nested(4, operator),
+            more.to_vec(),
+        ];
+        self.graph.extend(nested(1, node.concat()));
+        self
+    }
+
+    /// Adds a `Constant` node named `c`, with one attribute.
+    fn constant(mut self, attribute: &str, value: Vec<u8>) -> Self {
+        let attribute = nested(5, [nested(1, attribute), value].concat());
+        self.graph.extend(nested(1, [nested(2, "c"), nested(4, "Constant"), attribute].concat()));
+        self
+    }
+
     pub(crate) fn bytes(&self) -> Vec<u8> {
         let graph = [self.graph.clone(), nested(12, nested(1, self.nodes.to_string()))].concat();
         [whole(1, 8), nested(7, graph), nested(8, whole(2, 17))].concat()
@@ -208,4 +231,43 @@ fn no_damage_to_a_model_causes_a_panic() {
         }
     }
     assert!(refused > sound.len());
+}
+
+#[test]
+fn a_model_in_training_mode_is_refused() {
+    let dropout = |mode: Vec<u8>| {
+        let chain = Chain::new(2).constant("value", nested(5, [whole(2, 9), mode].concat()));
+        Network::from_bytes(&chain.then_node("Dropout", &["x", "", "c"], &[]).bytes())
+    };
+    assert_says(dropout(nested(9, [1])), "`Dropout` in training mode");
+    assert_says(dropout(whole(5, 1)), "`Dropout` in training mode");
+    assert!(dropout(nested(9, [0])).unwrap().is_perceptron());
+    let normalisation = |more: Vec<u8>| {
+        let chain = Chain::new(2).constant("value_int", whole(3, 1));
+        let inputs = ["x", "c", "c", "c", "c"];
+        Network::from_bytes(&chain.then_node("BatchNormalization", &inputs, &more).bytes())
+    };
+    let mode = |value| nested(5, [nested(1, "training_mode"), whole(3, value)].concat());
+    assert_says(normalisation(mode(1)), "`BatchNormalization` in training mode");
+    assert_says(normalisation(nested(2, "mean")), "`BatchNormalization` in training mode");
+    assert!(normalisation(mode(0)).unwrap().is_perceptron());
+}
+
+#[test]
+fn a_constant_of_any_form_and_on_either_side_makes_a_perceptron() {
+    let (folder, numbers) = (tempfile::tempdir().unwrap(), [10.0_f32, 20.0]);
+    let raw: &[u8] = bytemuck::cast_slice(&numbers);
+    std::fs::write(folder.path().join("w.bin"), raw).unwrap();
+    let location = nested(13, [nested(1, "location"), nested(2, "w.bin")].concat());
+    for (attribute, value, expected) in [
+        ("value_float", [&[2 << 3 | 5], &raw[..4]].concat(), [9.0, 12.0]),
+        ("value_floats", nested(7, raw), [9.0, 22.0]),
+        ("value", nested(5, [whole(1, 2), whole(2, 1), location].concat()), [9.0, 22.0]),
+    ] {
+        let chain = Chain::new(2).constant(attribute, value).then_node("Sub", &["c", "x"], &[]);
+        std::fs::write(folder.path().join("net.onnx"), chain.bytes()).unwrap();
+        let network = Network::load(folder.path().join("net.onnx")).unwrap();
+        assert!(network.is_perceptron());
+        assert_eq!(network.run(&[1.0, -2.0], &mut []).unwrap(), expected);
+    }
 }

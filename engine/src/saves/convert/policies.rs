@@ -22,7 +22,7 @@ pub(super) fn capture(policies: &Policies) -> Vec<durable::Policy> {
 pub(super) fn restore(state: &mut State, saved: &[durable::Policy]) -> Result<()> {
     let terrain = state.navigation.as_ref().map(|navigation| navigation.terrain());
     saved.iter().try_for_each(|durable::Policy { name, observation, onnx }| {
-        let network = Network::from_bytes(onnx)
+        let network = Network::from_save(onnx)
             .map_err(|error| error.about(format_args!("the policy `{name}`")))?;
         let policy = Policy::new(name, Observation::restore(observation), network);
         state.policies.add(policy, terrain, &state.layers)
