@@ -109,7 +109,7 @@ impl Simulation {
     /// As [`Self::value`], for a key that holds a number.
     pub fn number(&self, agent: AgentId, key: &str) -> Result<f32> {
         let AgentTree { bound_tree, tree_states, row } = self.state.agent_tree(agent)?;
-        Ok(tree_states.value(row, bound_tree.key(key, Some(ValueKind::Number))?.0))
+        Ok(tree_states.value(row, bound_tree.key(key, Some(ValueKind::Number))?.0) + 0.0)
     }
 
     /// As [`Self::value`], for a key that holds a point.

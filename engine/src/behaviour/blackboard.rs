@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use throng_io::{excerpt, unknown_name};
 
 use super::Origin;
+use super::misreadings::Evidence;
 use crate::core::limits::NUMBER;
 use crate::core::{PackedValue, pack_number, pack_point, pack_text, parse_number};
 use crate::{Error, Place, Result, ValueKind};
@@ -57,6 +58,7 @@ pub(super) struct BlackboardLayout {
     pub(super) initial: Vec<f32>,
     /// The text literals in the tree.
     pub(super) texts: Vec<String>,
+    pub(super) evidence: Evidence,
 }
 
 impl BlackboardLayout {
@@ -101,6 +103,7 @@ impl BlackboardLayout {
         if let Some(text) = literal.filter(|text| !text.is_empty()) {
             let raw = self.literal_for(index, text)?;
             self.set_initial(index, raw);
+            self.evidence.literals.push((index, text.to_owned()));
         }
         Ok(index)
     }
@@ -159,7 +162,7 @@ impl BlackboardLayout {
 
     /// Records the kind of a literal. Hints that differ give text, since any literal is valid as
     /// text.
-    fn hint(&mut self, key: usize, kind: ValueKind) {
+    pub(super) fn hint(&mut self, key: usize, kind: ValueKind) {
         let root = self.root(key);
         let hint = &mut self.keys[root].hint;
         *hint = Some(if hint.is_none_or(|old| old == kind) { kind } else { ValueKind::Text });

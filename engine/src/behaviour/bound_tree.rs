@@ -14,12 +14,13 @@ use throng_systems::sense::MemoryRecord;
 
 use super::bind_context::{BindContext, Resources};
 use super::blackboard::HIDDEN;
-use super::compile::{BoundLeaf, Dialect, LeafImpl, Program, compile, compile_as};
+use super::compile::{BoundLeaf, Dialect, LeafImpl, Program, compile_as};
+use super::format::compile;
 use super::leaf_context::LeafContext;
 use super::learner_table::LearnerTable;
 use super::leaves::{LeafFn, Requirement};
 use super::request::Request;
-use super::{Environment, Inbox, TreeNode, Visit, learner_table};
+use super::{Environment, Inbox, TreeNode, Visit, learner_table, misreadings};
 use crate::core::{PackedValue, Texts};
 use crate::{Behaviour, Error, Result, Value, ValueKind};
 
@@ -121,6 +122,9 @@ impl BoundTree {
                 "nothing writes the key `{}`; {remedy}",
                 key.name
             ))));
+        }
+        if is_first && !library.is_saved {
+            misreadings::check(layout, &tree_config.values)?;
         }
         if tree_config.is_learning && is_first && program.learner_tables.is_empty() {
             return Err(Error::invalid(

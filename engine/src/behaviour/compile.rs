@@ -14,7 +14,7 @@ use super::controls::{CONTROLS, Control, read_hooks};
 use super::learner_table::LearnerTable;
 use super::leaves::learned::BoundPolicy;
 use super::leaves::{BuiltInLeaf, LeafFn, Requirement};
-use super::library::{Library, type_of};
+use super::library::{Format, Library, type_of};
 use super::ports::{Binding, KeyBinder, PortType, braced, given_ports, refuse_other_ports};
 use super::scope::Scope;
 use super::trace::TreeNode;
@@ -95,26 +95,15 @@ pub(super) fn is_built_in(name: &str) -> bool {
         .any(|known| known == name)
 }
 
-/// Compiles the library's tree `main`. Without a simulation to bind to, the tree is only checked,
-/// and the names of layers, messages and objects are not looked up.
-pub(super) fn compile(
-    library: &Library,
-    main: usize,
-    context: Option<&BindContext<'_>>,
-) -> Result<Program> {
-    let values = context.iter().flat_map(|context| &context.tree_config.values);
-    let given: Vec<_> = values.map(|(name, value)| (name.as_str(), value.kind())).collect();
-    compile_as(library, main, context, Dialect::Tree, &given)
-}
-
 /// What a tree's elements are read as.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Dialect {
-    Tree,
+    /// With the format of those files that declare none.
+    Tree(Format),
     Animator,
 }
 
-/// As [`compile`]. A key whose uses leave its kind open takes the one that it is `given`.
+/// Compiles the library's tree `main` in one `dialect`. A key whose uses leave its kind open takes the one that it is `given`.
 pub(super) fn compile_as(
     library: &Library,
     main: usize,
@@ -251,6 +240,9 @@ impl Compiler<'_> {
             .check_size(element, at.depth)
             .and_then(|()| self.kind(name, element, &origin))
             .map_err(|error| self.error_at(element, at, error))?;
+        if matches!(kind, NodeKind::Script(_) | NodeKind::Switch(_)) {
+            self.note_doubts(name, element, at)?;
+        }
         let below = self.node(element, at, kind)?;
         element.children.iter().try_for_each(|child| self.add(child, below))
     }
@@ -258,10 +250,11 @@ impl Compiler<'_> {
     fn call(&mut self, element: &Element, at: Cursor, callee: usize) -> Result<()> {
         let (name, below) =
             (&self.library.trees[callee].id, self.node(element, at, NodeKind::PassThrough)?);
-        let (prefix, is_old) = (
-            self.prefix(element.attribute("name").unwrap_or(name)),
-            self.library.trees[at.tree].is_old,
-        );
+        let prefix = self.prefix(element.attribute("name").unwrap_or(name));
+        let is_old = match self.library.trees[at.tree].format {
+            Format::Undeclared => self.dialect == Dialect::Tree(Format::Three),
+            declared => declared == Format::Three,
+        };
         let scope = check_children(element, 0..=0)
             .and_then(|()| Scope::of_call(element, prefix, self.library.model(name), is_old));
         self.scopes.push(scope.map_err(|error| self.error_at(element, at, error))?);

@@ -7,13 +7,15 @@ use throng_io::{excerpt, slip_for};
 use throng_systems::decide::{Bytecode, Hooks, NodeKind, Status, Tree};
 
 use super::blackboard::looks_like;
+use super::loops::{self, Item};
+use super::misreadings::enum_cause;
 use super::ports::{KeyBinder, Port, PortType, braced, parse_bool};
 use super::script;
 use super::script::{Emitter, Term};
 use super::xml::Element;
 use crate::core::limits::{MILLISECONDS, NUMBER, TIMES};
 use crate::core::pack_number;
-use crate::core::parse_choice;
+use crate::core::{parse_choice, parse_number};
 use crate::{Error, Result, ValueKind};
 
 /// The declaration of a type of node that the evaluator runs itself.
@@ -23,7 +25,7 @@ pub(super) struct Control {
     pub(super) help: &'static str,
     pub(super) children: RangeInclusive<usize>,
     pub(super) ports: &'static [Port<'static>],
-    /// Whether BehaviorTree.CPP has this node, so that editors know it without a palette.
+    /// Whether this is one of BehaviorTree.CPP's first nodes, which editors know without a palette.
     pub(super) is_standard: bool,
     read: fn(&mut Reader<'_, '_>) -> Result<NodeKind>,
 }
@@ -68,6 +70,15 @@ const fn retry(name: &'static str, help: &'static str) -> Control {
     const PORTS: &[Port<'_>] =
         &[Port::new("num_attempts", PortType::Number(TIMES), "How often; -1 is for ever")];
     standard(name, help, ONE, PORTS, |node| node.repeat(true))
+}
+
+const fn each_item(
+    name: &'static str,
+    ports: &'static [Port<'static>],
+    read: fn(&mut Reader<'_, '_>) -> Result<NodeKind>,
+) -> Control {
+    let help = "Runs its child for each item of a queue, unless it fails";
+    Control { is_standard: false, ..standard(name, help, ONE, ports, read) }
 }
 
 pub(super) static CONTROLS: &[Control] = &[
@@ -214,15 +225,9 @@ pub(super) static CONTROLS: &[Control] = &[
             custom("else", "SUCCESS, FAILURE, RUNNING or SKIPPED").with_default("FAILURE"),
         ],
         |node| {
-            let statuses = [
-                ("SUCCESS", Status::Success),
-                ("FAILURE", Status::Failure),
-                ("RUNNING", Status::Running),
-                ("SKIPPED", Status::Skipped),
-            ];
             Ok(NodeKind::Precondition {
                 test: node.script(0, script::condition)?,
-                otherwise: parse_choice("value for `else`", node.text(1)?, &statuses)?,
+                otherwise: node.status(1)?,
             })
         },
     ),
@@ -261,11 +266,30 @@ pub(super) static CONTROLS: &[Control] = &[
     ),
     standard(
         "UnsetBlackboard",
-        "Gives a key what it held before it was written",
+        "Gives a key what it held before it was written, which no case of a switch equals",
         NONE,
         &[custom("key", "The key to reset")],
         |node| node.set(None),
     ),
+    Control {
+        is_standard: false,
+        ..standard(
+            "TryCatch",
+            "A sequence whose last child runs only if another fails, to clean up",
+            2..=usize::MAX,
+            &[custom("catch_on_halt", "true to tick the last child once on a halt too")
+                .with_default("false")],
+            |node| {
+                Ok(NodeKind::TryCatch {
+                    catch_on_halt: parse_bool("catch_on_halt", node.text(0)?)?,
+                })
+            },
+        )
+    },
+    each_item("LoopInt", &Item::Int.ports(), |node| node.each(Item::Int)),
+    each_item("LoopBool", &Item::Bool.ports(), |node| node.each(Item::Bool)),
+    each_item("LoopDouble", &Item::Double.ports(), |node| node.each(Item::Double)),
+    each_item("LoopString", &Item::String.ports(), |node| node.each(Item::String)),
     Control {
         is_standard: false,
         ..standard(
@@ -349,6 +373,20 @@ impl<'a> Reader<'a, '_> {
         Ok(self.tree.add_code(Emitter::new(self.keys).of_port(bound)))
     }
 
+    fn status(&self, port: usize) -> Result<Status> {
+        let statuses = [
+            ("SUCCESS", Status::Success),
+            ("FAILURE", Status::Failure),
+            ("RUNNING", Status::Running),
+            ("SKIPPED", Status::Skipped),
+        ];
+        parse_choice(&format!("value for `{}`", self.ports[port].name), self.text(port)?, &statuses)
+    }
+
+    fn each(&mut self, item: Item) -> Result<NodeKind> {
+        loops::compile(item, [self.text(0)?, self.text(1)?], self.status(2)?, self.keys, self.tree)
+    }
+
     fn repeat(&mut self, swap: bool) -> Result<NodeKind> {
         let times = self.number(0)?;
         Ok(NodeKind::Repeat { swap, times, varies: self.tree.code(times).reads().next().is_some() })
@@ -415,15 +453,32 @@ impl<'a> Reader<'a, '_> {
         }
         let mut out = Emitter::new(self.keys);
         let variable = operand(&mut out, "variable", texts[0], None)?;
-        let mut choice = out.literal(pack_number((texts.len() - 1) as f32), ValueKind::Number);
+        let default = out.literal(pack_number((texts.len() - 1) as f32), ValueKind::Number);
+        let (mut choice, kind) = (default, out.kind(variable));
         for (index, text) in texts[1..].iter().enumerate().rev() {
+            let is_word = braced("", text).is_none() && looks_like(text) == ValueKind::Text;
+            if let Some(key) = key.filter(|_| is_word && kind == Some(ValueKind::Number)) {
+                return Err(Error::format(enum_cause(
+                    &excerpt(&out.keys.layout.keys[key].name),
+                    text,
+                )));
+            }
             let (case, own) = (
                 operand(&mut out, self.ports[index + 1].name, text, key)?,
                 out.literal(pack_number(index as f32), ValueKind::Number),
             );
-            let matches = out.infix("==", variable, case)?;
+            let mut matches = out.infix("==", variable, case)?;
+            if let Some(number) = parse_number(text).filter(|_| kind == Some(ValueKind::Text)) {
+                // The texts `1` and `1.0` match too.
+                let (spelt, number) =
+                    (out.parsed(variable)?, out.literal(pack_number(number), ValueKind::Number));
+                let is_equal = out.infix("==", spelt, number)?;
+                matches = out.infix("||", matches, is_equal)?;
+            }
             choice = out.select(matches, own, choice)?;
         }
+        let is_set = out.has_value(variable);
+        let choice = out.select(is_set, choice, default)?;
         let choice = out.number(choice)?;
         Ok(NodeKind::Switch(self.tree.add_code(out.code.with_result(choice))))
     }
@@ -436,7 +491,7 @@ impl<'a> Reader<'a, '_> {
         let mut out = Emitter::new(self.keys);
         let value = match value.filter(|text| !text.is_empty()) {
             Some(text) => operand(&mut out, "value", text, Some(key))?,
-            None => out.blank_for(key),
+            None => out.blank_for(key, value.is_none()),
         };
         out.assign(key, value)?;
         Ok(NodeKind::Script(self.tree.add_code(out.code)))

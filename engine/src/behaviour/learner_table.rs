@@ -3,7 +3,7 @@
 
 use throng_systems::decide::QTable;
 
-use super::library::{Library, type_of};
+use super::library::{Format, Library, type_of};
 use super::xml::Element;
 
 /// Identifies a `LearningSelector` in its source: the index of its tree in the library, and its
@@ -42,12 +42,13 @@ pub(super) fn without_conditions(branch: &Element) -> Element {
 
 /// Writes the whole library as one file.
 pub(super) fn write(library: &Library, main: usize, learner_tables: &[LearnerTable]) -> String {
-    let format = if library.trees.iter().all(|tree| tree.is_old) { "3" } else { "4" };
-    let mut root = Element::new(
-        "root",
-        &[("BTCPP_format", format), ("main_tree_to_execute", &library.trees[main].id)],
-        0,
-    );
+    let has = |format| library.trees.iter().any(|tree| tree.format == format);
+    let format =
+        if has(Format::Four) { Some("4") } else { (!has(Format::Undeclared)).then_some("3") };
+    let attributes: Vec<_> = (format.map(|format| ("BTCPP_format", format)).into_iter())
+        .chain([("main_tree_to_execute", library.trees[main].id.as_str())])
+        .collect();
+    let mut root = Element::new("root", &attributes, 0);
     let mut models = Element::new("TreeNodesModel", &[], 0);
     for (index, tree) in library.trees.iter().enumerate() {
         root.children.push(Element {

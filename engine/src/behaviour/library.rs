@@ -18,13 +18,23 @@ const MAX_INCLUDE_DEPTH: usize = 64;
 /// The name of a port, and its default.
 pub(super) type PortModel = (String, Option<String>);
 
+/// The `BTCPP_format` of a file.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Format {
+    Three,
+    Four,
+    Undeclared,
+}
+
+/// What the palette for Groot2 calls a `Transition` that holds nodes, since a type of node there has children always or never.
+pub(super) const GUARDED_TRANSITION: &str = "GuardedTransition";
+
 /// One `<BehaviorTree>` of a file.
 pub(crate) struct Definition {
     pub(crate) id: String,
     pub(crate) top: Element,
     pub(crate) origin: Origin,
-    /// Whether the file is read as format 3, because it does not declare format 4.
-    pub(crate) is_old: bool,
+    pub(crate) format: Format,
     is_called: bool,
 }
 
@@ -58,6 +68,8 @@ pub(crate) struct Library {
     pub(crate) files: Vec<SourceFile>,
     /// The XML, if it was given as text and not as files.
     pub(crate) text: Option<String>,
+    /// Whether it comes from a save. Its trees ran when that was made, so they must load whatever new checks say.
+    pub(crate) is_saved: bool,
     /// Only while loading: the canonical path of a file, and the text to read instead of that file.
     draft: Option<(PathBuf, String)>,
 }
@@ -75,12 +87,17 @@ fn identity_of(path: &Path) -> PathBuf {
 
 /// The type of a node, or the tree that it calls.
 pub(super) fn type_of(element: &Element) -> Option<&str> {
-    match element.name.as_str() {
+    let name = match element.name.as_str() {
         "Action" | "Condition" | "Control" | "Decorator" | "SubTree" | "SubTreePlus" => {
-            element.attribute("ID")
+            element.attribute("ID")?
         }
-        name => Some(name),
-    }
+        name => name,
+    };
+    Some(if name == GUARDED_TRANSITION && !element.children.is_empty() {
+        "Transition"
+    } else {
+        name
+    })
 }
 
 impl Library {
@@ -169,7 +186,7 @@ impl Library {
     ) -> Result<()> {
         let root = parse_xml(text)?;
         let origin = Origin { file, line: root.line };
-        let is_old = check_root(&root).map_err(|error| origin.add_location(error))?;
+        let format = check_root(&root).map_err(|error| origin.add_location(error))?;
         if let Some(main) = root
             .attribute("main_tree_to_execute")
             .filter(|main| chain.len() < 2 && !main.is_empty())
@@ -179,7 +196,7 @@ impl Library {
         for child in root.children {
             let origin = origin.at(child.line);
             let taken = match child.name.as_str() {
-                "BehaviorTree" => self.define(child, &origin, is_old),
+                "BehaviorTree" => self.define(child, &origin, format),
                 "include" => self.include(&child, &origin, chain),
                 "TreeNodesModel" => {
                     self.models.extend(child.children.iter().filter_map(model));
@@ -219,7 +236,7 @@ impl Library {
             .map_err(Error::without_location_if_io)
     }
 
-    fn define(&mut self, mut element: Element, origin: &Origin, is_old: bool) -> Result<()> {
+    fn define(&mut self, mut element: Element, origin: &Origin, format: Format) -> Result<()> {
         let (id, count) =
             (element.attribute("ID").unwrap_or_default().to_owned(), element.children.len());
         let Some(top) = element.children.pop().filter(|_| count == 1) else {
@@ -227,7 +244,7 @@ impl Library {
                 "<BehaviorTree> has {count} nodes at its top, but must have one"
             )));
         };
-        self.add_tree(id, top, origin.clone(), is_old)
+        self.add_tree(id, top, origin.clone(), format)
     }
 
     /// Call [`Self::resolve_calls`] once all trees have been added.
@@ -236,7 +253,7 @@ impl Library {
         id: String,
         mut top: Element,
         origin: Origin,
-        is_old: bool,
+        format: Format,
     ) -> Result<()> {
         if let Some(first) = self.by_id.insert(id.clone(), self.trees.len()) {
             let first = &self.trees[first].origin;
@@ -246,7 +263,7 @@ impl Library {
             )));
         }
         top.assign_indices(0);
-        self.trees.push(Definition { id, top, origin, is_old, is_called: false });
+        self.trees.push(Definition { id, top, origin, format, is_called: false });
         Ok(())
     }
 
@@ -361,8 +378,8 @@ impl Library {
     }
 }
 
-/// Checks the `<root>` element, and returns whether the file is read as format 3.
-fn check_root(root: &Element) -> Result<bool> {
+/// Checks the `<root>` element, and returns the file's format.
+fn check_root(root: &Element) -> Result<Format> {
     if root.name != "root" {
         return Err(Error::format(format!(
             "the outermost element is <{}>, but must be <root>",
@@ -376,8 +393,9 @@ fn check_root(root: &Element) -> Result<bool> {
         }
     }
     match root.attribute("BTCPP_format").map(str::trim) {
-        None | Some("3") => Ok(true),
-        Some("4") => Ok(false),
+        None => Ok(Format::Undeclared),
+        Some("3") => Ok(Format::Three),
+        Some("4") => Ok(Format::Four),
         Some(format) => Err(Error::new(
             ErrorKind::Unsupported,
             format!("BTCPP_format is {}, but must be 3 or 4", excerpt(format)),

@@ -9,13 +9,16 @@ mod controls;
 mod deciders;
 mod delivery;
 mod environment;
+mod format;
 mod host;
 mod inbox;
 mod leaf_context;
 mod learner_table;
 mod leaves;
 mod library;
+mod loops;
 mod mcts;
+mod misreadings;
 mod palette;
 mod ports;
 mod request;
@@ -44,7 +47,7 @@ pub(crate) use environment::Environment;
 pub(crate) use host::HostLeaf;
 pub use host::{Actor, Batch, Leaf, LeafType, Outcome};
 pub(crate) use inbox::Inbox;
-pub(crate) use library::{Library, SourceFile};
+pub(crate) use library::{Format, Library, SourceFile};
 pub use trace::{TreeNode, Visit};
 pub(crate) use xml::Element;
 
@@ -120,7 +123,10 @@ impl Behaviour {
         let mut nodes = 0;
         // Trees that the main one does not call must be sound too.
         for tree in main.into_iter().chain(library.uncalled().filter(|&tree| Some(tree) != main)) {
-            let program = compile::compile(&library, tree, None)?;
+            let program = format::compile(&library, tree, None)?;
+            if !library.is_saved {
+                misreadings::check(&program.layout, &[])?;
+            }
             nodes += program.tree.node_count();
             if nodes > MAX_NODES_IN_ALL {
                 return Err(library.trees[tree].origin.add_location(Error::format(format!(

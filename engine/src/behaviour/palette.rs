@@ -4,6 +4,7 @@ use quick_xml::escape::escape;
 
 use super::controls::CONTROLS;
 use super::leaves::{self, LeafFn};
+use super::library::GUARDED_TRANSITION;
 use super::ports::{IfMissing, Port, PortType};
 use super::{HostLeaf, deciders};
 
@@ -53,7 +54,12 @@ pub(crate) fn palette(host_leaves: &[HostLeaf], editor: Editor) -> String {
             false => format!(" parts=\"{}\"", held.join(" ")),
         };
         let role = if part.has_children() { "Control" } else { "Action" };
-        add(role, part.name, part.help, &more, part.ports);
+        if part.name == "Transition" && !is_full {
+            add("Action", part.name, part.help, &more, part.ports);
+            add(role, GUARDED_TRANSITION, part.help, &more, part.ports);
+        } else {
+            add(role, part.name, part.help, &more, part.ports);
+        }
     }
     for leaf in leaves::all().filter(|leaf| is_free(leaf.name)) {
         let role = if matches!(leaf.run, LeafFn::Condition(_)) { "Condition" } else { "Action" };

@@ -108,7 +108,7 @@ impl Texts {
     /// Unpacks a value; `None` for a point or an agent that is not set.
     pub(crate) fn unpack(&self, kind: ValueKind, packed: PackedValue) -> Option<Value> {
         match kind {
-            ValueKind::Number => Some(Value::Number(packed[0])),
+            ValueKind::Number => Some(Value::Number(packed[0] + 0.0)),
             ValueKind::Point => unpack_point(packed).map(|place| Place::from_vec3(place).into()),
             ValueKind::Agent => unpack_agent(packed).map(Value::Agent),
             ValueKind::Text => Some(Value::Text(

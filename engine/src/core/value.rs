@@ -46,7 +46,8 @@ pub(crate) type PackedValue = [f32; 3];
 
 #[inline(always)]
 pub(crate) fn pack_number(number: f32) -> PackedValue {
-    [number, 0.0, 0.0]
+    // Adding 0 turns -0, which marks a key as unset, into 0.
+    [number + 0.0, 0.0, 0.0]
 }
 
 /// The height of `place` may be NaN.

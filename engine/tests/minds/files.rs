@@ -241,6 +241,10 @@ fn the_palette_is_a_model_with_all_but_the_standard_nodes() {
         r#"<Action ID="MoveTo">"#,
         r#"<input_port name="pace" type="number" default="1">"#,
         r#"<Decorator ID="Cooldown">"#,
+        r#"<Decorator ID="LoopString">"#,
+        r#"<Control ID="TryCatch">"#,
+        r#"<Action ID="Transition">"#,
+        r#"<Control ID="GuardedTransition">"#,
         r#"<output_port name="change""#,
     ] {
         assert!(palette.contains(part), "{part}");

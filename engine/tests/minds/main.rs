@@ -1,6 +1,7 @@
 //! Trees, senses and messages, through the public API.
 
 mod command;
+mod conformance;
 mod files;
 mod host;
 mod leaves;

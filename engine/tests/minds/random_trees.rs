@@ -22,7 +22,7 @@ fn pick(random: &mut Random, is_leaf: bool) -> (Type, String, usize) {
     let otherwise =
         [Outcome::Success, Outcome::Failure, Outcome::Running, Outcome::Skipped][random.below(4)];
     let cases = 2 + width / 4;
-    match if is_leaf { 20 + random.below(6) } else { random.below(26) } {
+    match if is_leaf { 20 + random.below(6) } else { random.below(30) } {
         0 => (Type::Sequence(swap), either(["Sequence", "Fallback"]), width),
         1 => (Type::Async(swap), either(["AsyncSequence", "AsyncFallback"]), width),
         2 => (Type::WithMemory, "SequenceWithMemory".into(), width),
@@ -78,6 +78,19 @@ fn pick(random: &mut Random, is_leaf: bool) -> (Type, String, usize) {
         19 => (Type::SubTree, "SubTree _autoremap='true'".into(), 1),
         20 => (Type::Sleep(ticks), format!("Sleep msec='{msec}'"), 0),
         21 => (Type::Condition(key), format!("ScriptCondition code='k{key} >= {HOT}'"), 0),
+        26 | 27 => {
+            (Type::TryCatch(swap), format!("TryCatch catch_on_halt='{swap}'"), 2 + width % 3)
+        }
+        28 | 29 => (
+            Type::Loop(width, otherwise),
+            format!(
+                "{} queue='{}' value='{{k{}}}' if_empty='{otherwise:?}'",
+                either(["LoopInt", "LoopDouble"]),
+                &"0;1;2;3"[..2 * width - 1],
+                KEYS - 1
+            ),
+            1,
+        ),
         22 => (Type::Ask, "Ask".into(), 0),
         _ => (Type::Act, "Act".into(), 0),
     }
@@ -203,6 +216,9 @@ fn compare(seed: u64) -> Vec<Vec<(u64, usize, Call)>> {
             }
             plain.tick(0);
             plain.now = tick + 1;
+        }
+        if tick == TICKS / 2 && seed.is_multiple_of(8) {
+            simulation.load_bytes(&simulation.snapshot().unwrap().to_bytes().unwrap()).unwrap();
         }
         simulation.step().unwrap();
         for (&id, plain) in ids.iter().zip(&plains) {

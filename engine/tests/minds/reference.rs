@@ -11,6 +11,10 @@ pub enum Type {
     Reactive(bool),
     Parallel(i32, i32),
     ParallelAll(usize),
+    /// Whether it catches a halt.
+    TryCatch(bool),
+    /// The number of its items, which count from 0 and go to the last key, and what it gives after them.
+    Loop(usize, Outcome),
     IfThenElse,
     WhileDoElse,
     Switch(usize),
@@ -78,6 +82,8 @@ pub struct Plain<'a> {
     nodes: &'a [Node],
     progress: Vec<Progress>,
     leaf: Box<dyn Fn(usize, u64) -> Outcome>,
+    /// Whether the nodes being ticked are about to be halted, and so take over from nothing.
+    is_cleaning_up: bool,
     pub now: u64,
     pub keys: [f32; KEYS],
     pub tally: f32,
@@ -103,6 +109,7 @@ impl<'a> Plain<'a> {
             nodes,
             progress: vec![Progress::default(); nodes.len()],
             leaf: Box::new(leaf),
+            is_cleaning_up: false,
             now: 0,
             keys: [0.0; KEYS],
             tally: 0.0,
@@ -148,6 +155,15 @@ impl<'a> Plain<'a> {
 
     pub fn halt(&mut self, node: usize) {
         if std::mem::take(&mut self.progress[node].is_running) {
+            if let (Type::TryCatch(true), [.., catch]) =
+                (self.nodes[node].kind, &self.nodes[node].children[..])
+                && !self.progress[*catch].is_running
+            {
+                self.halt_others(node, *catch);
+                let before = std::mem::replace(&mut self.is_cleaning_up, true);
+                self.tick(*catch);
+                self.is_cleaning_up = before;
+            }
             self.reset_children(node);
             self.clear(node);
             if self.nodes[node].kind == Type::Act {
@@ -206,6 +222,29 @@ impl<'a> Plain<'a> {
                     }
                 }
                 swap(at_the_end, swaps)
+            }
+            Type::TryCatch(_) => {
+                let catch = children[children.len() - 1];
+                let tried = if self.progress[catch].is_running {
+                    Failure
+                } else {
+                    self.sequence(node, false, false)
+                };
+                match tried {
+                    Failure if self.tick(catch) == Running => Running,
+                    outcome => outcome,
+                }
+            }
+            Type::Loop(items, if_empty) => {
+                if !self.progress[node + 1].is_running {
+                    let taken = &mut self.progress[node].cursor;
+                    if *taken == items {
+                        return if_empty;
+                    }
+                    self.keys[KEYS - 1] = *taken as f32;
+                    *taken += 1;
+                }
+                if self.tick(node + 1) == Failure { Failure } else { Running }
             }
             Type::Parallel(successes, failures) => self.parallel(node, successes, failures),
             Type::ParallelAll(most) => {
@@ -273,7 +312,7 @@ impl<'a> Plain<'a> {
             _ => {
                 // Whatever it takes over from is halted first.
                 let mut below = node;
-                while let Some(parent) = self.nodes[below].parent {
+                while let Some(parent) = self.nodes[below].parent.filter(|_| !self.is_cleaning_up) {
                     if matches!(self.nodes[parent].kind, Type::Reactive(_) | Type::Utility) {
                         self.halt_others(parent, below);
                     }
@@ -299,7 +338,8 @@ impl<'a> Plain<'a> {
     }
 
     fn sequence(&mut self, node: usize, swaps: bool, yields: bool) -> Outcome {
-        let children = &self.nodes[node].children;
+        let Node { children, kind, .. } = &self.nodes[node];
+        let children = &children[..children.len() - usize::from(matches!(kind, Type::TryCatch(_)))];
         if !self.progress[node].is_running {
             self.progress[node].skips = 0;
         }

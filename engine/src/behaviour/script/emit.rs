@@ -1,12 +1,15 @@
 //! Type-checks the operations of a script and emits their bytecode.
 
 use throng_io::unknown_name;
-use throng_systems::decide::{Binary, Bytecode, Operand, TextOperation, UNSET, Unary};
+use throng_systems::decide::{
+    Binary, Bytecode, Operand, TextOperation, UNSET, UNSET_NUMBER, Unary,
+};
 
 use crate::ValueKind::{Number, Point, Text};
+use crate::behaviour::misreadings::Doubt;
 use crate::behaviour::ports::{Binding, KeyBinder};
 use crate::core::limits::{COORDINATE, NUMBER};
-use crate::core::{PackedValue, pack_number};
+use crate::core::{PackedValue, pack_number, parse_number};
 use crate::{Error, Result, ValueKind};
 
 /// Each function and its number of arguments.
@@ -30,6 +33,8 @@ const FUNCTIONS: [(&str, usize); 14] = [
 #[derive(Clone, Copy, Debug)]
 enum Typing {
     Is(ValueKind),
+    /// The text literal with this index among the layout's.
+    Quoted(usize),
     /// The kind of the key with this index, which may be undecided.
     Like(usize),
 }
@@ -59,9 +64,10 @@ impl<'a, 'k> Emitter<'a, 'k> {
         Self { keys, code: Bytecode::default() }
     }
 
-    fn kind(&self, term: Term) -> Option<ValueKind> {
+    pub(in crate::behaviour) fn kind(&self, term: Term) -> Option<ValueKind> {
         match term.typing {
             Typing::Is(kind) => Some(kind),
+            Typing::Quoted(_) => Some(Text),
             Typing::Like(key) => self.keys.layout.kind(key),
         }
     }
@@ -73,6 +79,13 @@ impl<'a, 'k> Emitter<'a, 'k> {
         }
     }
 
+    /// A text in quotes.
+    pub(super) fn text(&mut self, text: &str) -> Result<Term> {
+        let raw = self.keys.layout.literal("a text", text, Text)?;
+        let typing = Typing::Quoted(self.keys.layout.texts.len() - 1);
+        Ok(Term { typing, ..self.literal(raw, Text) })
+    }
+
     /// A literal that takes the kind of a key.
     pub(in crate::behaviour) fn literal_for(&mut self, key: usize, text: &str) -> Result<Term> {
         let raw = self.keys.layout.literal_for(key, text)?;
@@ -82,10 +95,22 @@ impl<'a, 'k> Emitter<'a, 'k> {
         })
     }
 
-    /// The value that a key holds before it is written.
-    pub(in crate::behaviour) fn blank_for(&mut self, key: usize) -> Term {
+    /// The value that a key holds before it is written. A number can also be marked as `unset`.
+    pub(in crate::behaviour) fn blank_for(&mut self, key: usize, unset: bool) -> Term {
         let kind = self.keys.layout.keys[key].kind();
-        Term { typing: Typing::Like(key), ..self.literal(kind.initial(), kind) }
+        let raw = if unset && kind == Number { [UNSET_NUMBER; 3] } else { kind.initial() };
+        Term { typing: Typing::Like(key), ..self.literal(raw, kind) }
+    }
+
+    /// Whether a term is set: a number that has not been unset, or anything else that is true.
+    pub(in crate::behaviour) fn has_value(&mut self, term: Term) -> Term {
+        if self.kind(term).is_some_and(|kind| kind != Number) {
+            return Term::number(self.truth(term));
+        }
+        // Only a division tells the two zeros apart.
+        let [one, unset] = [1.0, 1.0 / UNSET_NUMBER].map(|value| self.code.constant(value));
+        let inverse = self.code.binary(Binary::Divide, one, term.parts[0]);
+        Term::number(self.code.binary(Binary::Less, unset, inverse))
     }
 
     pub(in crate::behaviour) fn key(&self, key: usize) -> Term {
@@ -109,16 +134,16 @@ impl<'a, 'k> Emitter<'a, 'k> {
     }
 
     fn expect(&mut self, term: Term, kind: ValueKind) -> Result<[Operand; 3]> {
-        match term.typing {
-            Typing::Like(key) => self.keys.layout.require(key, kind, self.keys.origin)?,
-            Typing::Is(other) if other != kind => {
+        match (term.typing, self.kind(term)) {
+            (Typing::Like(key), _) => self.keys.layout.require(key, kind, self.keys.origin)?,
+            (_, Some(other)) if other != kind => {
                 return Err(Error::format(format!(
                     "{} stands where {} is needed",
                     other.with_article(),
                     kind.with_article()
                 )));
             }
-            Typing::Is(_) => {}
+            _ => {}
         }
         Ok(term.parts)
     }
@@ -131,9 +156,8 @@ impl<'a, 'k> Emitter<'a, 'k> {
     /// number.
     fn unify(&mut self, a: Term, b: Term) -> Result<ValueKind> {
         match (self.kind(a), self.kind(b), a.typing, b.typing) {
-            (_, Some(kind), Typing::Like(_), Typing::Is(_)) | (None, Some(kind), ..) => {
-                self.expect(a, kind).map(|_| kind)
-            }
+            (_, Some(kind), Typing::Like(_), Typing::Is(_) | Typing::Quoted(_))
+            | (None, Some(kind), ..) => self.expect(a, kind).map(|_| kind),
             (Some(kind), ..) => self.expect(b, kind).map(|_| kind),
             (None, None, a, b) => {
                 if let (Typing::Like(a), Typing::Like(b)) = (a, b) {
@@ -189,6 +213,12 @@ impl<'a, 'k> Emitter<'a, 'k> {
     }
 
     pub(in crate::behaviour) fn infix(&mut self, operator: &str, a: Term, b: Term) -> Result<Term> {
+        let (a, b) = match (self.kind(a), self.kind(b)) {
+            _ if !super::COMPARISONS.contains(&operator) => (a, b),
+            (_, Some(Number)) => (self.beside_number(a)?, b),
+            (Some(Number), _) => (a, self.beside_number(b)?),
+            _ => (a, b),
+        };
         let (operation, a, b) = match operator {
             ".." => {
                 let (a, b) = (self.spelt(a), self.spelt(b));
@@ -224,7 +254,35 @@ impl<'a, 'k> Emitter<'a, 'k> {
         Ok(Term::number(self.code.binary(operation, a, b)))
     }
 
-    fn on_texts(&mut self, operation: TextOperation, a: Term, b: Term) -> Result<Term> {
+    /// What a term counts as when it is compared with a number: a text as the number that it spells.
+    fn beside_number(&mut self, term: Term) -> Result<Term> {
+        let layout = &mut *self.keys.layout;
+        match term.typing {
+            Typing::Quoted(text) if parse_number(&layout.texts[text]).is_none() => return Ok(term),
+            Typing::Like(key) if layout.kind(key).is_none() => {
+                // It may yet turn out to be a text.
+                layout.hint(key, Number);
+                return Ok(Term::number(term.parts[0]));
+            }
+            Typing::Like(key) => {
+                layout.evidence.doubts.push((key, Doubt::Parsed, self.keys.origin.clone()))
+            }
+            _ => {}
+        }
+        if self.kind(term) == Some(Text) { self.parsed(term) } else { Ok(term) }
+    }
+
+    /// The number that a text spells, or NaN.
+    pub(in crate::behaviour) fn parsed(&mut self, text: Term) -> Result<Term> {
+        self.on_texts(TextOperation::Parse, text, text).map(|own| Term::number(own.parts[0]))
+    }
+
+    pub(in crate::behaviour) fn on_texts(
+        &mut self,
+        operation: TextOperation,
+        a: Term,
+        b: Term,
+    ) -> Result<Term> {
         let ([a, b, _], [c, d, _]) = (self.expect(a, Text)?, self.expect(b, Text)?);
         let [low, high] = self.code.text(operation, [a, b], [c, d]);
         Ok(Term { parts: [low, high, high], typing: Typing::Is(Text) })
@@ -295,6 +353,9 @@ impl<'a, 'k> Emitter<'a, 'k> {
 
     pub(in crate::behaviour) fn assign(&mut self, key: usize, value: Term) -> Result<()> {
         let kind = self.unify(self.key(key), value)?;
+        if let (Typing::Quoted(text), layout) = (value.typing, &mut *self.keys.layout) {
+            layout.evidence.literals.push((key, layout.texts[text].clone()));
+        }
         let value = self.by_parts(value, |code, part| match (kind, value.parts[part]) {
             (Number, computed @ Operand::Register(_)) => {
                 code.unary(Unary::Clamp(NUMBER.max()), computed)

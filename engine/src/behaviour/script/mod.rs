@@ -208,10 +208,7 @@ impl<'a, 'k> Parser<'a, 'k> {
         self.next += 1;
         match token {
             Token::Number(number) => Ok(self.out.literal(pack_number(number), ValueKind::Number)),
-            Token::Text(text) => {
-                let raw = self.out.keys.layout.literal("a text", text, ValueKind::Text)?;
-                Ok(self.out.literal(raw, ValueKind::Text))
-            }
+            Token::Text(text) => self.out.text(text),
             Token::Name(name) if self.take(&["("]).is_some() => {
                 let mut arguments = Vec::new();
                 while self.take(&[")"]).is_none() {

@@ -4,14 +4,16 @@ use throng_io::MAX_XML_DEPTH;
 
 use super::{Convert, damaged, durable};
 use crate::Result;
-use crate::behaviour::{Element, Library, Origin, SourceFile};
+use crate::behaviour::{Element, Format, Library, Origin, SourceFile};
 
 pub(super) fn capture(library: &Library) -> durable::Documents {
     let trees = library.trees.iter().map(|tree| {
         let mut elements = Vec::new();
         flatten(&tree.top, &mut elements);
         let (id, origin) = (tree.id.clone(), tree.origin.capture());
-        durable::Tree { id, origin, is_format_4: !tree.is_old, elements }
+        let [is_format_3, is_format_4] =
+            [Format::Three, Format::Four].map(|own| own == tree.format);
+        durable::Tree { id, origin, is_format_3, is_format_4, elements }
     });
     let models = library.models.clone().into_iter();
     let mut node_models: Vec<_> =
@@ -33,9 +35,15 @@ pub(super) fn capture(library: &Library) -> durable::Documents {
 
 pub(super) fn restore(saved: &durable::Documents) -> Result<Library> {
     let mut library = Library::default();
+    library.is_saved = true;
     for tree in &saved.trees {
         let top = nest(&mut tree.elements.iter(), 0)?;
-        library.add_tree(tree.id.clone(), top, Origin::restore(&tree.origin), !tree.is_format_4)?;
+        let format = match (tree.is_format_3, tree.is_format_4) {
+            (_, true) => Format::Four,
+            (true, _) => Format::Three,
+            _ => Format::Undeclared,
+        };
+        library.add_tree(tree.id.clone(), top, Origin::restore(&tree.origin), format)?;
     }
     let models = saved.node_models.iter().map(|model| (model.id.clone(), model.ports.clone()));
     library.models = models.collect();

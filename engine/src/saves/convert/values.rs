@@ -8,7 +8,7 @@ use throng_systems::nav::Region;
 use super::durable::{self, NO_AGENT, Values};
 use super::{Convert, convert_variants, damaged, ensure, ensure_near, ensure_rows};
 use crate::core::limits::TEAMS;
-use crate::core::{PackedValue, Texts, pack_agent, pack_number, unpack_agent};
+use crate::core::{PackedValue, Texts, pack_agent, unpack_agent};
 use crate::{AgentId, Detail, Error, ErrorKind, Event, ObjectId, Outline, Place};
 use crate::{Result, Value, ValueKind};
 
@@ -226,7 +226,7 @@ pub(super) fn restore_values(
 ) -> Result<Vec<PackedValue>> {
     ensure(kind_of(saved) == kind, "a column of values is of the wrong kind")?;
     let packed: Vec<PackedValue> = match saved {
-        Values::Numbers(numbers) => numbers.iter().map(|&number| pack_number(number)).collect(),
+        Values::Numbers(numbers) => numbers.iter().map(|&number| [number, 0.0, 0.0]).collect(),
         Values::Points(points) => points.to_vec(),
         Values::Agents(agents) => agents.iter().copied().map(restore_agent).collect(),
         Values::Texts { texts: own, indices } => {

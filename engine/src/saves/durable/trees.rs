@@ -45,6 +45,9 @@ pub struct Tree {
     pub origin: Origin,
     /// Whether its document has `BTCPP_format="4"`.
     pub is_format_4: bool,
+    /// Likewise. With neither, its document declares no format.
+    #[serde(default)]
+    pub is_format_3: bool,
     /// Depth first. A flat list, because trees nest deeper than a reader of CBOR allows.
     pub elements: Vec<Element>,
 }
@@ -95,6 +98,7 @@ pub struct Node {
     /// The cycles or attempts that a `Repeat` or a retry has left; `u32::MAX` is for ever.
     pub repeats_left: Sparse<u32>,
     /// The one that it is in, from 1, if its count comes from a key. Without an entry, that follows from the count and those left.
+    /// For a loop over a list, the items that it has taken.
     pub cycles: Sparse<u32>,
     /// Where a leaf last sent the agent.
     pub destinations: Sparse<[f32; 3]>,

@@ -80,16 +80,22 @@ impl Library {
     }
 
     fn migrate(self) -> durable::Documents {
-        let element = |Listed { name, attributes, children, line }| durable::Element {
-            name,
-            attributes,
-            child_count: children,
-            line,
+        let element = |Listed { mut name, mut attributes, children, line }| {
+            // Version 1 lacked these nodes and ran them as stand-ins, which they must stay to fit their agents' states.
+            let later = ["TryCatch", "LoopInt", "LoopBool", "LoopDouble", "LoopString"];
+            let ids = attributes.iter_mut().filter(|own| own.0 == "ID").map(|own| &mut own.1);
+            for node_type in
+                ids.chain([&mut name]).filter(|own| children > 0 && later.contains(&own.as_str()))
+            {
+                node_type.push_str("StandIn");
+            }
+            durable::Element { name, attributes, child_count: children, line }
         };
         let tree = |Definition { id, top, origin, is_old, .. }| durable::Tree {
             id,
             origin,
             is_format_4: !is_old,
+            is_format_3: is_old,
             elements: top.into_iter().map(element).collect(),
         };
         durable::Documents {
@@ -439,7 +445,7 @@ impl Reader<'_> {
                     let Some(policy) = policies.iter().find(|policy| policy.name == *name) else {
                         continue;
                     };
-                    let own = take(Network::from_bytes(&policy.onnx)?.memory())?;
+                    let own = take(Network::from_save(&policy.onnx)?.memory())?;
                     let column = |&at| rows.clone().map(|row| self.minds.number(row, at)).collect();
                     node.policy_memory = own.iter().map(column).collect();
                 }
