@@ -106,3 +106,14 @@ fn map_edits() -> Result<()> {
     simulation.load_tile(&LevelTile::bake(&level, &bake, tile)?)?;
     Ok(())
 }
+
+#[rustfmt::skip]
+fn animation(simulation: &Simulation, clock: &FixedStep, animator: &Animator, poses: &mut Vec<Pose>, mix: fn(usize, &str, f32, f32)) {
+    let names: Vec<&str> = animator.clips().collect();
+    clock.read_poses(simulation, poses);
+    for (index, pose) in poses.iter().enumerate() {
+        for playing in pose.clips() {
+            mix(index, names[playing.clip as usize], playing.time, playing.weight);
+        }
+    }
+}
