@@ -30,6 +30,10 @@ pub(crate) fn agent_id(number: Integer) -> Fallible<AgentId> {
     whole("an agent's id", number).map(AgentId::from_bits)
 }
 
+pub(crate) fn optional_agent(number: Option<Integer>) -> Fallible<Option<AgentId>> {
+    number.map(agent_id).transpose()
+}
+
 pub(crate) fn crowd_id(number: Integer) -> Fallible<CrowdId> {
     whole::<u32>("crowd", number).map(|number| CrowdId::from_bits(number.into()))
 }
@@ -61,7 +65,9 @@ pub(crate) fn agent_ids(agents: &Bound<'_, PyAny>) -> Fallible<Vec<AgentId>> {
 }
 
 /// The shape and the elements, row after row, of anything that NumPy can make an array of.
-fn elements<T: Element + Copy>(value: &Bound<'_, PyAny>) -> PyResult<(Vec<usize>, Vec<T>)> {
+pub(crate) fn elements<T: Element + Copy>(
+    value: &Bound<'_, PyAny>,
+) -> PyResult<(Vec<usize>, Vec<T>)> {
     let py = value.py();
     // Contiguous and aligned, which a slice or a field of a record array need not be.
     let array = py.import("numpy")?.call_method1("require", (value, T::get_dtype(py), "CA"))?;
@@ -81,7 +87,7 @@ pub(crate) fn floats(name: &str, value: &Bound<'_, PyAny>) -> Fallible<(Vec<usiz
     })
 }
 
-fn wrong_shape(name: &str, shape: &[usize], wanted: &str) -> Failure {
+pub(crate) fn wrong_shape(name: &str, shape: &[usize], wanted: &str) -> Failure {
     let sizes: Vec<_> = shape.iter().map(usize::to_string).collect();
     let comma = if sizes.len() == 1 { "," } else { "" };
     let shape = sizes.join(", ");
@@ -97,12 +103,17 @@ pub(crate) fn points(name: &str, value: &Bound<'_, PyAny>) -> Fallible<Vec<[f32;
     }
 }
 
+/// A z of NaN is no height, as in the arrays that Python is given.
+fn with_height([x, y, z]: [f32; 3]) -> Place {
+    if z.is_nan() { [x, y].into() } else { Place::xyz([x, y, z]) }
+}
+
 /// Reads rows of x, y and perhaps z, or one such row.
 pub(crate) fn places(name: &str, value: &Bound<'_, PyAny>) -> Fallible<Vec<Place>> {
     let (shape, numbers) = floats(name, value)?;
     match shape[..] {
         [0] | [2] | [_, 2] => Ok(numbers.as_chunks::<2>().0.iter().map(|&xy| xy.into()).collect()),
-        [3] | [_, 3] => Ok(numbers.as_chunks::<3>().0.iter().map(|&xyz| Place::xyz(xyz)).collect()),
+        [3] | [_, 3] => Ok(numbers.as_chunks::<3>().0.iter().map(|&xyz| with_height(xyz)).collect()),
         _ => Err(wrong_shape(name, &shape, "(x, y), (x, y, z) or rows of those")),
     }
 }
@@ -111,18 +122,22 @@ pub(crate) fn place(name: &str, value: &Bound<'_, PyAny>) -> Fallible<Place> {
     let (shape, numbers) = floats(name, value)?;
     match (&shape[..], &numbers[..]) {
         ([_], &[x, y]) => Ok([x, y].into()),
-        ([_], &[x, y, z]) => Ok(Place::xyz([x, y, z])),
+        ([_], &[x, y, z]) => Ok(with_height([x, y, z])),
         _ => Err(wrong_shape(name, &shape, "(x, y) or (x, y, z)")),
     }
 }
 
-/// Reads two numbers. An error describes them by `meaning`.
-pub(crate) fn pair(name: &str, value: &Bound<'_, PyAny>, meaning: &str) -> Fallible<[f32; 2]> {
+pub(crate) fn point(name: &str, value: &Bound<'_, PyAny>) -> Fallible<[f32; 2]> {
     let (shape, numbers) = floats(name, value)?;
     match shape[..] {
         [2] => Ok([numbers[0], numbers[1]]),
-        _ => Err(wrong_shape(name, &shape, meaning)),
+        _ => Err(wrong_shape(name, &shape, "(x, y)")),
     }
+}
+
+/// Reads truths, or one truth.
+pub(crate) fn truths(name: &str, value: &Bound<'_, PyAny>) -> Fallible<Vec<bool>> {
+    Ok(numbers(name, value)?.into_iter().map(|number| number != 0.0).collect())
 }
 
 pub(crate) fn corners(name: &str, value: &Bound<'_, PyAny>) -> Fallible<[[f32; 2]; 2]> {

@@ -2,54 +2,99 @@
 
 use std::path::PathBuf;
 
-use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
-use throng::{Behaviour, Value};
+use pyo3::types::{PyDict, PyList, PyTuple};
+use throng::{AgentId, Behaviour, ValueKind};
 
-use crate::arguments::{Integer, agent_id, crowd_id, floats};
+use crate::arguments::{Integer, agent_id, agent_ids, crowd_id};
 use crate::error::{Failure, Fallible, guarded};
-use crate::records::tuple;
-use crate::simulation::Simulation;
+use crate::records::{Points, place_array};
+use crate::simulation::{Simulation, World};
+use crate::values::{read_value, read_values, to_python, value_array};
 
-/// The trees in a file, or in a text that begins with `<`.
-pub(crate) fn read_tree(tree: &Bound<'_, PyAny>) -> Fallible<Behaviour> {
-    match tree.extract::<String>() {
+/// The trees in a file, in a list of files, or in a text that begins with `<`.
+pub(crate) fn read_tree(tree: &Bound<'_, PyAny>, main_tree: Option<&str>) -> Fallible<Behaviour> {
+    let trees = match tree.extract::<String>() {
         Ok(xml) if xml.trim_start().starts_with('<') => {
             guarded(|| Ok(Behaviour::from_xml(xml.trim_start())?))
         }
         _ => {
-            let file: PathBuf = tree.extract()?;
-            guarded(|| Ok(Behaviour::load(file)?))
+            let is_list = tree.is_instance_of::<PyList>() || tree.is_instance_of::<PyTuple>();
+            let files: Vec<PathBuf> = if is_list { tree.extract()? } else { vec![tree.extract()?] };
+            guarded(|| Ok(Behaviour::load_all(files)?))
         }
-    }
+    }?;
+    Ok(main_tree.map(|id| trees.with_main(id)).transpose()?.unwrap_or(trees))
 }
 
-/// Reads a text, a number or a point. A whole number is read as a number, since only the key's kind can
-/// tell that it means an agent.
-pub(crate) fn read_value(key: &str, value: &Bound<'_, PyAny>) -> Fallible<Value> {
-    if let Ok(text) = value.extract::<String>() {
-        return Ok(text.into());
+fn kind_of(engine: &throng::Simulation, agent: AgentId, key: &str) -> throng::Result<ValueKind> {
+    Ok(match engine.value(agent, key)? {
+        Some(value) => value.kind(),
+        // Only a point or an agent can be unset.
+        None if engine.point(agent, key).is_ok() => ValueKind::Point,
+        None => ValueKind::Agent,
+    })
+}
+
+/// The kind of a key for all of `agents`, whose trees may differ.
+fn shared_kind(engine: &throng::Simulation, agents: &[AgentId], key: &str) -> Fallible<ValueKind> {
+    let mut shared = None;
+    for &agent in agents {
+        let kind = kind_of(engine, agent, key)?;
+        if *shared.get_or_insert(kind) != kind {
+            return Err(Failure::invalid(format!(
+                "`{key}` is not of one kind for all these agents"
+            )));
+        }
     }
-    let name = format!("the value of `{key}`");
-    let (shape, numbers) = floats(&name, value)?;
-    match shape[..] {
-        [] if !value.is_none() => Ok(numbers[0].into()),
-        [2] => Ok([numbers[0], numbers[1]].into()),
-        [3] => Ok([numbers[0], numbers[1], numbers[2]].into()),
-        _ => Err(Failure::invalid(format!(
-            "{name} must be a number, a text, (x, y), (x, y, z) or an id"
-        ))),
-    }
+    Ok(shared.unwrap_or(ValueKind::Number))
 }
 
 #[pymethods]
 impl Simulation {
     /// Gives a crowd another tree: a file, or XML that begins with `<`. Its agents start from the new
     /// root, and keep the values of the keys that both trees have.
-    fn set_tree(&self, py: Python<'_>, crowd: Integer, tree: &Bound<'_, PyAny>) -> Fallible<()> {
-        let (crowd, behaviour) = (crowd_id(crowd)?, read_tree(tree)?);
-        self.detached(py, |world| Ok(world.engine.set_behaviour(crowd, behaviour)?))
+    #[pyo3(signature = (crowd, tree, *, main_tree=None))]
+    fn set_tree(
+        &self,
+        py: Python<'_>,
+        crowd: Integer,
+        tree: &Bound<'_, PyAny>,
+        main_tree: Option<&str>,
+    ) -> Fallible<()> {
+        let (crowd, behaviour) = (crowd_id(crowd)?, read_tree(tree, main_tree)?);
+        self.call_detached(py, |engine| engine.set_behaviour(crowd, behaviour))
+    }
+
+    /// Raises the error that `set_tree` would, if any. Nothing changes.
+    #[pyo3(signature = (crowd, tree, *, main_tree=None))]
+    fn check_tree(
+        &self,
+        py: Python<'_>,
+        crowd: Integer,
+        tree: &Bound<'_, PyAny>,
+        main_tree: Option<&str>,
+    ) -> Fallible<()> {
+        let (crowd, behaviour) = (crowd_id(crowd)?, read_tree(tree, main_tree)?);
+        self.call_detached(py, |engine| engine.check_behaviour(crowd, &behaviour))
+    }
+
+    /// The files that a crowd's trees were read from.
+    fn tree_files(&self, py: Python<'_>, crowd: Integer) -> Fallible<Vec<PathBuf>> {
+        let crowd = crowd_id(crowd)?;
+        self.call(py, |engine| {
+            Ok(engine
+                .behaviour(crowd)?
+                .into_iter()
+                .flat_map(Behaviour::files)
+                .map(Into::into)
+                .collect())
+        })
+    }
+
+    /// Reads the files of all crowds' trees again, and returns the number of crowds whose trees have changed.
+    fn reload_trees(&self, py: Python<'_>) -> Fallible<usize> {
+        self.call_detached(py, |engine| engine.reload_behaviours())
     }
 
     /// All keys of an agent's blackboard, with their values.
@@ -106,27 +151,55 @@ impl Simulation {
         let (agent, given) = (agent_id(agent)?, read_value(key, value)?);
         let as_id = value.extract::<Integer>().ok();
         self.with(py, |world| {
-            let value = match (world.engine.value(agent, key)?, as_id) {
-                (Some(Value::Agent(_)), Some(id)) => agent_id(id)?.into(),
-                // A key that is not set holds an agent, unless it can be read as a point.
-                (None, Some(id)) if world.engine.point(agent, key).is_err() => agent_id(id)?.into(),
+            let value = match (kind_of(&world.engine, agent, key)?, as_id) {
+                (ValueKind::Agent, Some(id)) => agent_id(id)?.into(),
                 _ => given,
             };
             Ok(world.engine.set_value(agent, key, value)?)
         })
     }
-}
 
-fn to_python(py: Python<'_>, value: Option<Value>) -> Fallible<Bound<'_, PyAny>> {
-    Ok(match value {
-        None => py.None().into_bound(py),
-        Some(Value::Number(number)) => number.into_bound_py_any(py)?,
-        Some(Value::Point(point)) => tuple(point).into_bound_py_any(py)?,
-        Some(Value::Place([x, y, z])) => (x, y, z).into_bound_py_any(py)?,
-        Some(Value::Text(text)) => text.into_bound_py_any(py)?,
-        Some(Value::Agent(agent)) => agent.to_bits().into_bound_py_any(py)?,
-        Some(other) => {
-            return Err(Failure::unsupported(format!("Python has no form of {other:?}")));
-        }
-    })
+    /// A key of several agents' blackboards: an array of numbers, of (x, y) or of ids, with NaN or `NOBODY` for what is not
+    /// set; or a list of texts.
+    fn values<'py>(
+        &self,
+        py: Python<'py>,
+        agents: &Bound<'py, PyAny>,
+        key: &str,
+    ) -> Fallible<Bound<'py, PyAny>> {
+        let agents = agent_ids(agents)?;
+        let (values, kind) = self.with(py, |World { engine, .. }| {
+            let values = agents.iter().map(|&agent| engine.value(agent, key));
+            Ok((values.collect::<throng::Result<_>>()?, shared_kind(engine, &agents, key)?))
+        })?;
+        value_array(py, values, kind)
+    }
+
+    /// A key that holds a point, as a row of x, y and z for each agent, with NaN for what is not set.
+    fn places<'py>(
+        &self,
+        py: Python<'py>,
+        agents: &Bound<'py, PyAny>,
+        key: &str,
+    ) -> Fallible<Points<'py>> {
+        let agents = agent_ids(agents)?;
+        let places: Vec<_> =
+            self.call(py, |engine| agents.iter().map(|&agent| engine.place(agent, key)).collect())?;
+        Ok(place_array(py, places)?)
+    }
+
+    /// Sets a key of several agents' blackboards, to a value for each or one for all.
+    fn set_values(
+        &self,
+        py: Python<'_>,
+        agents: &Bound<'_, PyAny>,
+        key: &str,
+        values: &Bound<'_, PyAny>,
+    ) -> Fallible<()> {
+        let agents = agent_ids(agents)?;
+        let Some(&first) = agents.first() else { return Ok(()) };
+        let kind = self.call(py, |engine| kind_of(engine, first, key))?;
+        let values = read_values(values, kind, agents.len())?;
+        self.call(py, |engine| engine.set_value_batch(key, agents.into_iter().zip(values)))
+    }
 }

@@ -62,10 +62,8 @@ impl From<Failure> for PyErr {
     }
 }
 
-/// The exception for an error of the engine, with its file and line.
-pub(crate) fn exception(py: Python<'_>, error: &throng::Error) -> PyErr {
-    let message = error.to_string();
-    let raised = match error.kind() {
+pub(crate) fn of_kind(kind: ErrorKind, message: String) -> PyErr {
+    match kind {
         ErrorKind::InvalidValue => InvalidValueError::new_err(message),
         ErrorKind::StaleId => StaleIdError::new_err(message),
         ErrorKind::Format => FormatError::new_err(message),
@@ -74,7 +72,12 @@ pub(crate) fn exception(py: Python<'_>, error: &throng::Error) -> PyErr {
         ErrorKind::Script => ScriptError::new_err(message),
         ErrorKind::Panicked => InternalError::new_err(message),
         _ => Error::new_err(message),
-    };
+    }
+}
+
+/// The exception for an error of the engine, with its file and line.
+pub(crate) fn exception(py: Python<'_>, error: &throng::Error) -> PyErr {
+    let raised = of_kind(error.kind(), error.to_string());
     let value = raised.value(py);
     let placed =
         value.setattr("file", error.file()).and_then(|()| value.setattr("line", error.line()));
@@ -89,4 +92,20 @@ pub(crate) fn guarded<T>(work: impl FnOnce() -> Fallible<T>) -> Fallible<T> {
         let text = text.or(cause.downcast_ref::<&str>().copied()).unwrap_or("without a message");
         Err(InternalError::new_err(format!("Throng has a bug, and panicked ({text})")).into())
     })
+}
+
+/// Does long work that needs no simulation, with the GIL released.
+pub(crate) fn detached<T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce() -> Fallible<T> + Send,
+) -> Fallible<T> {
+    py.detach(|| guarded(work))
+}
+
+/// Raises each of the engine's warnings as one of Python's.
+pub(crate) fn warn(py: Python<'_>, warnings: &[throng::Error]) -> PyResult<()> {
+    let warn = |warning: &throng::Error| {
+        py.import("warnings")?.call_method1("warn", (warning.to_string(),)).map(drop)
+    };
+    warnings.iter().try_for_each(warn)
 }

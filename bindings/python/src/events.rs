@@ -3,10 +3,10 @@
 use pyo3::exceptions::PyRuntimeWarning;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use throng::{AgentId, Event};
+use throng::{AgentId, Event, ObstacleId, SpawnTicket};
 
 use crate::error::{Fallible, exception};
-use crate::records::{class, fields, tuple};
+use crate::records::{class, fields, tuple, variant_name};
 use crate::simulation::Simulation;
 
 #[pymethods]
@@ -18,25 +18,17 @@ impl Simulation {
         let convert = |(tick, event): (u64, Event)| {
             let (agent, details) = describe(py, &event)?;
             let agent = agent.map(AgentId::to_bits);
-            let fields =
-                fields!(py, kind = kind(&event), tick = tick, agent = agent, details = details);
+            let fields = fields!(
+                py,
+                kind = variant_name(&event),
+                tick = tick,
+                agent = agent,
+                details = details
+            );
             Ok(class.call((), Some(&fields))?)
         };
         events.into_iter().map(convert).collect()
     }
-}
-
-/// The name of the event's variant in snake case, so that events which [`describe`] lacks have a kind
-/// too.
-fn kind(event: &Event) -> String {
-    let mut kind = String::new();
-    for letter in format!("{event:?}").chars().take_while(char::is_ascii_alphanumeric) {
-        if letter.is_ascii_uppercase() && !kind.is_empty() {
-            kind.push('_');
-        }
-        kind.push(letter.to_ascii_lowercase());
-    }
-    kind
 }
 
 /// The agent that the event is about, and the event's other fields.
@@ -86,6 +78,22 @@ fn describe<'py>(
         Event::Landed { agent, speed, .. } => (Some(agent), fields!(py, speed = speed)),
         Event::Bumped { agent, other, speed, .. } => {
             (Some(agent), fields!(py, other = other.map(AgentId::to_bits), speed = speed))
+        }
+        Event::Spawned { ticket, agent, .. } => {
+            (Some(agent), fields!(py, ticket = ticket.to_bits()))
+        }
+        Event::Rejected { ticket, agent, obstacle, ref error, .. } => {
+            let (ticket, obstacle) =
+                (ticket.map(SpawnTicket::to_bits), obstacle.map(ObstacleId::to_bits));
+            (
+                agent,
+                fields!(
+                    py,
+                    ticket = ticket,
+                    obstacle = obstacle,
+                    error = exception(py, error).value(py)
+                ),
+            )
         }
         _ => (None, fields!(py, description = format!("{event:?}"))),
     })

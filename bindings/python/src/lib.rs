@@ -1,18 +1,37 @@
 //! The native module of the Python package `throng`. The comments on classes and methods are their
 //! docstrings, and `python/throng/_throng.pyi` has their types.
 
+mod actors;
 mod agents;
 mod arguments;
 mod behaviour;
+mod bodies;
+mod callbacks;
+mod components;
+mod describing;
+mod drawing;
+mod edits;
 mod error;
 mod events;
+mod fixed_step;
+mod groups;
+mod keys;
 mod learning;
+mod leaves;
 mod map;
+mod messages;
+mod paths;
+mod perception;
 mod reads;
+mod recordings;
 mod records;
+mod remote;
 mod saves;
 mod scene;
+mod scripts;
 mod simulation;
+mod traces;
+mod values;
 
 use pyo3::prelude::*;
 
@@ -22,7 +41,23 @@ mod _throng {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::learning::{Network, Observation, Worlds};
+    use crate::actors::Actors;
+    #[pymodule_export]
+    use crate::edits::Tile;
+    #[pymodule_export]
+    use crate::fixed_step::FixedStep;
+    #[pymodule_export]
+    use crate::learning::{Episodes, Network, Observation, Worlds};
+    #[pymodule_export]
+    use crate::map::Map;
+    #[pymodule_export]
+    use crate::messages::Subscription;
+    #[pymodule_export]
+    use crate::paths::PathFinder;
+    #[pymodule_export]
+    use crate::recordings::Recording;
+    #[pymodule_export]
+    use crate::remote::Remote;
     #[pymodule_export]
     use crate::saves::Snapshot;
     #[pymodule_export]

@@ -2,15 +2,15 @@
 
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
-use throng::{AgentId, Status};
+use throng::{AgentId, GroupId, LinkId, Status};
 
-use crate::arguments::{Integer, agent_id};
+use crate::arguments::{Integer, agent_id, agent_ids, crowd_id};
 use crate::error::{Failure, Fallible};
-use crate::records::{Ids, Points, class, fields, id_array, point_array, record, tuple};
+use crate::records::{Ids, Points, class, fields, id_array, owned, point_array, record, tuple};
 use crate::simulation::Simulation;
 
 /// The value of `status` in `throng.Status`.
-fn status_number(status: Status) -> Fallible<u8> {
+pub(crate) fn status_number(status: Status) -> Fallible<u8> {
     Ok(match status {
         Status::Idle => 0,
         Status::Pending => 1,
@@ -26,10 +26,10 @@ fn status_number(status: Status) -> Fallible<u8> {
 
 impl Simulation {
     /// Collects the result of one of the engine's bulk reads.
-    fn column<T>(
+    pub(crate) fn column<T>(
         &self,
         py: Python<'_>,
-        read: fn(&throng::Simulation, &mut Vec<T>),
+        read: impl FnOnce(&throng::Simulation, &mut Vec<T>),
     ) -> Fallible<Vec<T>> {
         self.with(py, |world| {
             let mut column = Vec::with_capacity(world.engine.agent_count());
@@ -97,7 +97,9 @@ impl Simulation {
 
     /// One agent. For many, the arrays are far faster.
     fn agent<'py>(&self, py: Python<'py>, agent: Integer) -> Fallible<Bound<'py, PyAny>> {
-        let state = self.with(py, |world| Ok(world.engine.agent(agent_id(agent)?)?))?;
+        let agent = agent_id(agent)?;
+        let (state, followed) =
+            self.call(py, |engine| Ok((engine.agent(agent)?, engine.followed(agent)?)))?;
         let fields = fields!(
             py,
             crowd = state.crowd.index(),
@@ -110,6 +112,11 @@ impl Simulation {
             status = class(py, "Status")?.call1((status_number(state.status)?,))?,
             goal = state.goal.map(tuple),
             sees = state.sees.map(AgentId::to_bits),
+            team = state.team,
+            link = state.link.map(LinkId::to_bits),
+            group = state.group.map(GroupId::to_bits),
+            follows = followed.map(|(target, _)| target.to_bits()),
+            is_in_reach = followed.is_some_and(|(_, is_in_reach)| is_in_reach),
         );
         Ok(record("AgentState", &fields)?)
     }
@@ -130,5 +137,46 @@ impl Simulation {
             Ok(record("Reading", &fields)?)
         };
         readings.into_iter().map(convert).collect()
+    }
+
+    /// The names of the exits, which events give by their places in this list.
+    fn exits(&self, py: Python<'_>) -> Fallible<Vec<String>> {
+        self.call(py, |engine| Ok(owned(engine.exits().map(|(_, name)| name))))
+    }
+
+    /// The number of crowds.
+    #[getter]
+    fn crowd_count(&self, py: Python<'_>) -> Fallible<usize> {
+        self.call(py, |engine| Ok(engine.crowds().count()))
+    }
+
+    /// The ids of one crowd's agents.
+    fn agents_of<'py>(&self, py: Python<'py>, crowd: Integer) -> Fallible<Ids<'py>> {
+        let crowd = crowd_id(crowd)?;
+        Ok(id_array(py, self.call(py, |engine| Ok(engine.agents_of(crowd)?.collect()))?))
+    }
+
+    /// Whether each of these ids names a living agent.
+    fn alive<'py>(
+        &self,
+        py: Python<'py>,
+        agents: &Bound<'py, PyAny>,
+    ) -> Fallible<Bound<'py, PyArray1<bool>>> {
+        let agents = agent_ids(agents)?.into_iter();
+        let alive: Vec<_> =
+            self.call(py, |engine| Ok(agents.map(|agent| engine.contains(agent)).collect()))?;
+        Ok(alive.into_pyarray(py))
+    }
+
+    /// Whether each of these agents is far from every observer of the level of detail.
+    fn far<'py>(
+        &self,
+        py: Python<'py>,
+        agents: &Bound<'py, PyAny>,
+    ) -> Fallible<Bound<'py, PyArray1<bool>>> {
+        let agents = agent_ids(agents)?.into_iter();
+        let far: Vec<_> =
+            self.call(py, |engine| agents.map(|agent| engine.is_far(agent)).collect())?;
+        Ok(far.into_pyarray(py))
     }
 }

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyDict, PyTuple};
 use throng::Settings;
 
@@ -10,6 +12,12 @@ use crate::arguments::Integer;
 use crate::error::{Fallible, guarded};
 use crate::records::fields;
 use crate::simulation::{Hardware, Simulation};
+
+#[derive(FromPyObject)]
+pub(crate) enum FileOrBytes {
+    Bytes(PyBackedBytes),
+    File(PathBuf),
+}
 
 /// A simulation as it was between two steps. The constructor takes what `to_bytes` gave, or the content of a save.
 #[pyclass(frozen, module = "throng")]
@@ -23,7 +31,7 @@ impl Snapshot {
         let decode = || {
             let mut engine = throng::Simulation::new(Settings::default().threads(1))?;
             engine.load_bytes(data)?;
-            Ok(Self(engine.snapshot()?))
+            Ok(Self(engine.snapshot()?.with_note(engine.note())))
         };
         py.detach(|| guarded(decode))
     }
@@ -50,9 +58,16 @@ impl Snapshot {
 
 #[pymethods]
 impl Simulation {
-    /// A copy of all that affects the future.
-    fn snapshot(&self, py: Python<'_>) -> Fallible<Snapshot> {
-        self.detached(py, |world| Ok(Snapshot(world.engine.snapshot()?)))
+    /// A copy of all that affects the future. A `note` is a text of your own, which is saved with it and has no effect.
+    #[pyo3(signature = (*, note=""))]
+    fn snapshot(&self, py: Python<'_>, note: &str) -> Fallible<Snapshot> {
+        self.call_detached(py, |engine| Ok(Snapshot(engine.snapshot()?.with_note(note))))
+    }
+
+    /// The note of the save or snapshot that was last loaded or restored.
+    #[getter]
+    fn note(&self, py: Python<'_>) -> Fallible<String> {
+        self.call(py, |engine| Ok(engine.note().to_owned()))
     }
 
     /// Goes back, or forward, to a snapshot of this or any other simulation.
@@ -65,26 +80,41 @@ impl Simulation {
     }
 
     /// Writes all state to a file, whole or not at all, as `throng run --save` does.
-    fn save(&self, py: Python<'_>, path: PathBuf) -> Fallible<()> {
-        self.detached(py, |world| Ok(world.engine.save(path)?))
+    #[pyo3(signature = (path, *, note=None))]
+    fn save(&self, py: Python<'_>, path: PathBuf, note: Option<&str>) -> Fallible<()> {
+        self.call_detached(py, |engine| match note {
+            Some(note) => engine.snapshot()?.with_note(note).save(path),
+            None => engine.save(path),
+        })
     }
 
-    /// The simulation that a save holds.
+    /// Restores a save from a file or from bytes. Add the leaves and components that it has first.
+    fn load(&self, py: Python<'_>, source: FileOrBytes) -> Fallible<()> {
+        self.detached(py, |world| {
+            match source {
+                FileOrBytes::Bytes(bytes) => world.engine.load_bytes(&bytes)?,
+                FileOrBytes::File(path) => world.engine.load(path)?,
+            }
+            world.events.clear();
+            Ok(())
+        })
+    }
+
+    /// The simulation that a save holds. `prepare` is first called with it, to add leaves and components.
     #[staticmethod]
-    #[pyo3(signature = (path, *, threads=None, simd="auto"))]
-    fn from_save(
-        py: Python<'_>,
+    #[pyo3(signature = (path, *, threads=None, simd="auto", prepare=None))]
+    fn from_save<'py>(
+        py: Python<'py>,
         path: PathBuf,
         threads: Option<Integer>,
         simd: &str,
-    ) -> Fallible<Self> {
+        prepare: Option<&Bound<'py, PyAny>>,
+    ) -> Fallible<Bound<'py, Self>> {
         let hardware = Hardware::new(threads, simd)?;
-        let load = || {
-            let mut engine = throng::Simulation::new(hardware.apply(Settings::default()))?;
-            engine.load(path)?;
-            Ok(Self::wrap(engine, hardware))
-        };
-        py.detach(|| guarded(load))
+        let engine = guarded(|| Ok(throng::Simulation::new(hardware.apply(Settings::default()))?))?;
+        let simulation = Self::wrap(engine, hardware).prepared(py, prepare)?;
+        simulation.get().load(py, FileOrBytes::File(path))?;
+        Ok(simulation)
     }
 
     // The instruction set is left out, since the CPU that unpickles may lack it.
@@ -95,11 +125,24 @@ impl Simulation {
         Ok((PyTuple::empty(py), fields!(py, threads = self.hardware.threads)))
     }
 
-    fn __getstate__(&self, py: Python<'_>) -> Fallible<Snapshot> {
-        self.snapshot(py)
+    /// A snapshot; or, since that could not be read without the host's leaves and components, the calls that add those
+    /// and the bytes of a save.
+    fn __getstate__<'py>(&self, py: Python<'py>) -> Fallible<Bound<'py, PyAny>> {
+        let (snapshot, recipe) = (self.snapshot(py, "")?, self.callbacks.recipe(py));
+        Ok(match recipe.is_empty() {
+            true => snapshot.into_bound_py_any(py)?,
+            false => (recipe, snapshot.to_bytes(py)?).into_bound_py_any(py)?,
+        })
     }
 
-    fn __setstate__(&self, py: Python<'_>, state: &Snapshot) -> Fallible<()> {
-        self.restore(py, state)
+    fn __setstate__(own: &Bound<'_, Self>, state: &Bound<'_, PyAny>) -> Fallible<()> {
+        if let Ok(snapshot) = state.cast::<Snapshot>() {
+            return own.get().restore(own.py(), snapshot.get());
+        }
+        let (recipe, save): (Vec<(String, Bound<'_, PyDict>)>, FileOrBytes) = state.extract()?;
+        for (method, arguments) in recipe {
+            own.call_method(method, (), Some(&arguments))?;
+        }
+        own.get().load(own.py(), save)
     }
 }

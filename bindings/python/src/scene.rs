@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use throng::Scene;
+use throng::{Scene, Settings};
 use throng_scenes::{BUILT_IN, Opened, Size};
 use toml::de::{DeTable, DeValue};
 
 use crate::arguments::{Integer, optional_whole};
-use crate::error::{Failure, Fallible, guarded};
+use crate::error::{Failure, Fallible, detached, guarded};
 use crate::simulation::{Hardware, Simulation};
 
 /// The name of each built-in scene, and a line about it.
@@ -52,17 +52,26 @@ impl OpenedScene {
         py.detach(|| guarded(|| Ok(Self(Opened::File(Box::new(Scene::from_toml_at(text, file)?))))))
     }
 
-    #[pyo3(signature = (seed, threads, simd))]
-    fn start(
+    #[pyo3(signature = (seed, threads, simd, prepare))]
+    fn start<'py>(
         &self,
-        py: Python<'_>,
+        py: Python<'py>,
         seed: Option<Integer>,
         threads: Option<Integer>,
         simd: &str,
-    ) -> Fallible<Simulation> {
+        prepare: Option<&Bound<'py, PyAny>>,
+    ) -> Fallible<Bound<'py, Simulation>> {
         let (seed, hardware) = (optional_whole("seed", seed)?, Hardware::new(threads, simd)?);
-        let start = || Ok(self.0.start(seed, |settings| hardware.apply(settings))?);
-        Ok(Simulation::wrap(py.detach(|| guarded(start))?, hardware))
+        let Some(scene) = self.0.scene() else {
+            let engine =
+                detached(py, || Ok(self.0.start(seed, |settings| hardware.apply(settings))?))?;
+            return Simulation::wrap(engine, hardware).prepared(py, prepare);
+        };
+        let settings = hardware.apply(seed.into_iter().fold(scene.settings(), Settings::seed));
+        let engine = detached(py, || Ok(throng::Simulation::new(settings)?))?;
+        let simulation = Simulation::wrap(engine, hardware).prepared(py, prepare)?;
+        simulation.get().call_detached(py, |engine| scene.fill(engine))?;
+        Ok(simulation)
     }
 
     fn steps(&self) -> Option<u64> {

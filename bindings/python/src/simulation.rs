@@ -1,17 +1,23 @@
 //! The class `Simulation`: making one, sharing it between threads and stepping it. Its other methods
 //! are in the files of their subjects.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{mem, process};
 
 use parking_lot::{Mutex, MutexGuard};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
-use throng::{Event, Settings, Simd};
+use pyo3::{PyTraverseError, PyVisit};
+use throng::{AgentId, ComponentId, Event, Settings, Simd};
 
 use crate::arguments::{Integer, optional_whole, whole};
+use crate::callbacks::Callbacks;
 use crate::error::{Failure, Fallible, guarded};
 use crate::events::warn_of_failures;
+use crate::map::Map;
+use crate::records::{fields, record};
 
 /// How long steps run between two checks for Ctrl-C. Each check may wait 5 ms for the GIL.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(100);
@@ -39,25 +45,31 @@ pub(crate) struct World {
     pub(crate) engine: throng::Simulation,
     /// The events of all steps of the last call of `step`, each with its tick.
     pub(crate) events: Vec<(u64, Event)>,
+    pub(crate) components: BTreeMap<String, ComponentId<f32>>,
 }
 
 impl World {
     /// Takes one step, and adds its events to those that are kept.
     pub(crate) fn step(&mut self) -> Fallible<()> {
-        let tick = self.engine.step()?.tick;
-        self.events.extend(self.engine.events().iter().map(|event| (tick, event.clone())));
+        self.engine.step()?;
+        self.events.extend(last_events(&self.engine));
         Ok(())
     }
 }
 
+pub(crate) fn last_events(engine: &throng::Simulation) -> impl Iterator<Item = (u64, Event)> {
+    engine.events().iter().map(|event| (engine.tick(), event.clone()))
+}
+
 /// A world of agents, in metres and seconds. A call that raises an error has changed nothing.
 ///
-/// The constructor gives open ground without agents. `Scene.start` gives any other.
-#[pyclass(frozen, module = "throng")]
+/// The constructor gives a `map`, or open ground, without agents. `Scene.start` gives any other.
+#[pyclass(frozen, weakref, module = "throng")]
 pub(crate) struct Simulation {
     /// No Python code may run while this is locked, or a signal handler that uses the simulation would
-    /// wait for ever.
+    /// wait for ever. The exception is `Callbacks::enter`, in which such a use raises an error.
     world: Mutex<World>,
+    pub(crate) callbacks: Arc<Callbacks>,
     pub(crate) hardware: Hardware,
     /// The id of the process that has the simulation's worker threads, if there are any.
     owner_process: Option<u32>,
@@ -66,7 +78,8 @@ pub(crate) struct Simulation {
 impl Simulation {
     pub(crate) fn wrap(engine: throng::Simulation, hardware: Hardware) -> Self {
         let owner_process = (engine.threads() > 1).then(process::id);
-        Self { world: Mutex::new(World { engine, events: Vec::new() }), hardware, owner_process }
+        let world = World { engine, events: Vec::new(), components: BTreeMap::new() };
+        Self { world: Mutex::new(world), callbacks: Arc::default(), hardware, owner_process }
     }
 
     /// Does brief work. The GIL is kept, since taking it back may take longer than the work.
@@ -75,8 +88,12 @@ impl Simulation {
         py: Python<'_>,
         work: impl FnOnce(&mut World) -> Fallible<T>,
     ) -> Fallible<T> {
+        self.callbacks.check_outside()?;
         let mut world = self.world.lock_py_attached(py);
-        guarded(|| work(&mut world))
+        let (result, pending) = (guarded(|| work(&mut world)), self.callbacks.take_pending());
+        drop(world);
+        self.callbacks.settle(py, pending)?;
+        result
     }
 
     /// Does long work, with the GIL released.
@@ -85,13 +102,58 @@ impl Simulation {
         py: Python<'_>,
         work: impl FnOnce(&mut World) -> Fallible<T> + Send,
     ) -> Fallible<T> {
-        py.detach(|| {
+        self.callbacks.check_outside()?;
+        let (result, pending) = py.detach(|| {
             let mut world = self.world.lock();
-            let result = guarded(|| work(&mut world));
+            let result = (guarded(|| work(&mut world)), self.callbacks.take_pending());
             // A long `step` would otherwise take the lock back before a waiting thread has woken.
             MutexGuard::unlock_fair(world);
             result
+        });
+        self.callbacks.settle(py, pending)?;
+        result
+    }
+
+    /// As [`Self::with`], for one call of the engine.
+    pub(crate) fn call<T>(
+        &self,
+        py: Python<'_>,
+        call: impl FnOnce(&mut throng::Simulation) -> throng::Result<T>,
+    ) -> Fallible<T> {
+        self.with(py, |world| Ok(call(&mut world.engine)?))
+    }
+
+    /// As [`Self::detached`], for one call of the engine.
+    pub(crate) fn call_detached<T: Send>(
+        &self,
+        py: Python<'_>,
+        call: impl FnOnce(&mut throng::Simulation) -> throng::Result<T> + Send,
+    ) -> Fallible<T> {
+        self.detached(py, |world| Ok(call(&mut world.engine)?))
+    }
+
+    /// Makes a call for each of `agents`. All are looked up first, so that none is changed if one id is stale.
+    pub(crate) fn call_for_each(
+        &self,
+        py: Python<'_>,
+        agents: &[AgentId],
+        mut call: impl FnMut(&mut throng::Simulation, AgentId) -> throng::Result<()>,
+    ) -> Fallible<()> {
+        self.call(py, |engine| {
+            agents.iter().try_for_each(|&agent| engine.agent(agent).map(drop))?;
+            agents.iter().try_for_each(|&agent| call(engine, agent))
         })
+    }
+
+    /// Makes the Python object, and hands it to any `prepare` function.
+    pub(crate) fn prepared<'py>(
+        self,
+        py: Python<'py>,
+        prepare: Option<&Bound<'py, PyAny>>,
+    ) -> Fallible<Bound<'py, Self>> {
+        let simulation = Bound::new(py, self)?;
+        prepare.map(|prepare| prepare.call1((&simulation,))).transpose()?;
+        Ok(simulation)
     }
 
     /// Whether this process is a fork, which has none of the worker threads and would wait for them for
@@ -125,16 +187,18 @@ impl Drop for Simulation {
 #[pymethods]
 impl Simulation {
     #[new]
-    #[pyo3(signature = (*, dt=None, seed=None, threads=None, simd="auto"))]
+    #[pyo3(signature = (*, dt=None, seed=None, threads=None, simd="auto", map=None))]
     fn new(
         dt: Option<f32>,
         seed: Option<Integer>,
         threads: Option<Integer>,
         simd: &str,
+        map: Option<&Map>,
     ) -> Fallible<Self> {
         let hardware = Hardware::new(threads, simd)?;
         let settings = dt.into_iter().fold(hardware.apply(Settings::default()), Settings::dt);
         let settings = optional_whole("seed", seed)?.into_iter().fold(settings, Settings::seed);
+        let settings = map.map(|map| map.0.clone()).into_iter().fold(settings, Settings::map);
         guarded(|| Ok(Self::wrap(throng::Simulation::new(settings)?, hardware)))
     }
 
@@ -153,7 +217,7 @@ impl Simulation {
                 while taken < count {
                     world.step()?;
                     taken += 1;
-                    if start.elapsed() >= SIGNAL_INTERVAL {
+                    if start.elapsed() >= SIGNAL_INTERVAL || self.callbacks.has_pending() {
                         break;
                     }
                 }
@@ -195,6 +259,55 @@ impl Simulation {
     /// A hash of all that changes as the simulation runs, in the 16 hex digits that `throng run` prints.
     fn state_hash(&self, py: Python<'_>) -> Fallible<String> {
         self.detached(py, |world| Ok(format!("{:016x}", world.engine.state_hash())))
+    }
+
+    /// Counts and times of the last step.
+    fn report<'py>(&self, py: Python<'py>) -> Fallible<Bound<'py, PyAny>> {
+        let report = self.call(py, |engine| Ok(engine.report().clone()))?;
+        let stages: BTreeMap<_, _> =
+            report.stages().map(|(name, time)| (name, time.as_secs_f64())).collect();
+        let fields = fields!(
+            py,
+            agents_to_come = report.agents_to_come,
+            pending_paths = report.pending_paths,
+            paths_answered = report.paths_answered,
+            path_work = report.path_work,
+            flow_fields = report.flow_fields,
+            seconds = report.duration.as_secs_f64(),
+            stages = stages
+        );
+        Ok(record("Report", &fields)?)
+    }
+
+    /// Frees the memory that only makes steps fast. The next step is slower, and no result changes.
+    fn release_scratch(&self, py: Python<'_>) -> Fallible<()> {
+        self.call(py, |engine| {
+            engine.release_scratch();
+            Ok(())
+        })
+    }
+
+    /// Times every stage and chunk from now on, until `finish_trace`.
+    fn start_trace(&self, py: Python<'_>) -> Fallible<()> {
+        self.call(py, |engine| {
+            engine.start_trace();
+            Ok(())
+        })
+    }
+
+    /// Ends that, and returns the times as the JSON of a Chrome trace, which Perfetto opens.
+    fn finish_trace(&self, py: Python<'_>) -> Fallible<String> {
+        let mut json = Vec::new();
+        self.call_detached(py, |engine| engine.finish_trace(&mut json))?;
+        Ok(String::from_utf8_lossy(&json).into_owned())
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        self.callbacks.traverse(&visit)
+    }
+
+    fn __clear__(&self) {
+        self.callbacks.remove(|_, _| true);
     }
 
     fn __repr__(&self, py: Python<'_>) -> Fallible<String> {

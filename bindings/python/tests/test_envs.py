@@ -154,3 +154,42 @@ def test_an_observation_names_the_key_at_fault_and_survives_pickling():
         throng.Observation(velocity=True, rays={"count": 3, "range": -1})
     observation = throng.envs.pursuit().observation
     assert pickle.loads(pickle.dumps(observation)) == eval(repr(observation)) == observation
+
+
+def play_on(env, steps=25):
+    """All results of scripted steps, and of a further episode that has no seed of its own."""
+    results = []
+    for _ in range(steps):
+        actions = (
+            env.scripted_action() if hasattr(env, "scripted_action") else env.scripted_actions()
+        )
+        results.append(env.step(actions))
+    return [results, None if isinstance(env, throng.envs.Batch) else env.reset()]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: throng.envs.navigate(max_steps=20),
+        lambda: throng.envs.navigate_vector(3, max_steps=20),
+        lambda: throng.envs.pursuit(max_steps=20),
+        lambda: throng.envs.pursuit_batch(2, max_steps=20),
+    ],
+)
+def test_a_snapshot_plays_on_as_its_environment_did(make):
+    env, other = make(), make()
+    env.reset(seed=4)
+    play_on(env, 3)
+    env.step(env.scripted_action() if hasattr(env, "scripted_action") else env.scripted_actions())
+    snapshot = env.snapshot()
+    first = play_on(env)
+    for restored in (env, env, other):
+        restored.restore(snapshot)
+        np.testing.assert_equal(play_on(restored), first)
+
+
+def test_a_snapshot_of_another_environment_is_refused():
+    snapshot = throng.envs.pursuit_batch(2).snapshot()
+    for other in (throng.envs.pursuit_batch(3), throng.envs.pursuit_batch(2, evaders=1)):
+        with pytest.raises(throng.InvalidValueError, match="another kind"):
+            other.restore(snapshot)

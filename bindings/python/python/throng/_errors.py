@@ -23,7 +23,7 @@ class InvalidValueError(Error, ValueError):
 
 
 class StaleIdError(Error, LookupError):
-    """An id names no living agent, crowd or obstacle."""
+    """An id names no living agent, crowd, obstacle, group or object."""
 
 
 class FormatError(Error, ValueError):

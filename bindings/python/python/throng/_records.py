@@ -1,11 +1,14 @@
 """What a simulation tells about itself. The native module makes these, and fields may be added."""
 
 import enum
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+NOBODY = np.uint64(2**64 - 1)
+"""Stands in an array of ids where there is no agent."""
 
 
 class Status(enum.IntEnum):
@@ -22,8 +25,19 @@ class Status(enum.IntEnum):
     UNREACHABLE = 5
     """No path leads to the goal, and the agent stands."""
     BLOCKED = 6
-    UNLOADED = 7
     """The agent has made no headway for some seconds, and keeps trying."""
+    UNLOADED = 7
+    """The agent is in a tile that is not loaded, and stands."""
+
+
+class Outcome(enum.IntEnum):
+    """The result of one tick of a node. False and True stand for the first two."""
+
+    FAILURE = 0
+    SUCCESS = 1
+    RUNNING = 2
+    SKIPPED = 3
+    """The tree goes on as if the node were not there."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +56,14 @@ class AgentState:
     goal: tuple[float, float] | None
     sees: int | None
     """The id of the nearest agent in sight when it last looked."""
+    team: int = 0
+    link: int | None = None
+    """The link that it is crossing."""
+    group: int | None = None
+    follows: int | None = None
+    """The agent that it has been told to follow."""
+    is_in_reach: bool = False
+    """Whether that was within reach when it last looked."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +86,10 @@ class Path:
     heights: NDArray[np.float32]
     length: float
     """The length in metres."""
+    links: list[tuple[int, int]] = field(default_factory=list)
+    """Each link that it takes, with the index of the waypoint at its far end."""
+    is_partial: bool = False
+    """Whether it ends short of a goal that cannot be reached."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,3 +105,170 @@ class Reading:
     """Metres per second, as a mean over the agents of all steps."""
     flow: float
     """Agents per second and metre of width."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Added:
+    """The ids of what `Simulation.add` has added, in the order of its arguments."""
+
+    crowds: list[int]
+    agents: NDArray[np.uint64]
+    """Those of all the crowds, but for the agents that a source will bring."""
+    sources: list[int]
+    units: list[int]
+    """The units of the highest rank that each crowd's `units` has made."""
+    obstacles: list[int]
+    areas: list[int]
+    links: list[int]
+    exits: list[int]
+    gauges: list[int]
+    objects: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Message:
+    """A message that has been delivered."""
+
+    type: str
+    arguments: dict[str, Any]
+    sender: int | None
+    recipient: int | None
+    """The agent that it was addressed to, if it was to one."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """Counts and times of one step."""
+
+    agents_to_come: int
+    """Agents that sources have yet to bring in."""
+    pending_paths: int
+    paths_answered: int
+    path_work: int
+    """In the units of `path_budget`."""
+    flow_fields: int
+    seconds: float
+    """By the wall clock."""
+    stages: dict[str, float]
+    """The seconds of each stage."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RayHit:
+    """Where a ray has met a wall."""
+
+    point: tuple[float, float, float]
+    normal: tuple[float, float, float]
+    """Of unit length, and pointing out of the wall."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CharacterState:
+    """A character at one moment."""
+
+    is_controlled: bool
+    movement: str
+    """One of idle, walk, run, jump and fall."""
+    position: tuple[float, float, float]
+    """Of its feet, which in a jump are above the ground."""
+    velocity: tuple[float, float, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dispatch:
+    """A unit's order or report."""
+
+    text: str
+    place: tuple[float, ...] | None
+    tick: int
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class UnitState:
+    """A unit at one moment."""
+
+    rank: str
+    superior: int | None
+    parts: list[int]
+    """The units in it that have members left, by seniority."""
+    members: NDArray[np.uint64]
+    """For the lowest rank, its agents by seniority."""
+    leader: int | None
+    strength: int
+    """The living agents in it and its parts."""
+    centre: tuple[float, float]
+    order: Dispatch | None
+    report: Dispatch | None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ObjectState:
+    """A smart object at one moment."""
+
+    slots: NDArray[np.float32]
+    """The x, y and z of each slot."""
+    users: NDArray[np.uint64]
+    """For each slot, the agent that has it or is on its way to it, or `NOBODY`."""
+    queue: NDArray[np.uint64]
+    uses: int
+    """The number of completed uses."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recollection:
+    """What an agent remembers of one other agent, sound or smell."""
+
+    who: int | None
+    team: int | None
+    is_visible: bool
+    sense: str
+    """How it was last noticed: sight, hearing or smell."""
+    position: tuple[float, float]
+    height: float
+    tick: int
+    """The steps that had been taken before it was last noticed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Node:
+    """A node of a crowd's tree."""
+
+    type: str
+    attributes: dict[str, str]
+    depth: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Visit:
+    """What one node did in a tick."""
+
+    node: int
+    """Its place in `Simulation.tree_nodes`."""
+    type: str
+    tick: int
+    outcome: Outcome | None
+    """None if it was halted."""
+    why: str
+    """The reason, in words for people."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Divergence:
+    """The first step of a replay that differs from its recording."""
+
+    tick: int
+    recorded: str | None
+    """The hash that it had then; None if the step had broken off."""
+    replayed: str
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Drawing:
+    """Lines or triangles."""
+
+    corners: NDArray[np.float32]
+    """For each shape, two or three rows of x, y and z."""
+    kinds: list[str]
+    """What each shows, such as wall, path or ground."""
+    numbers: NDArray[np.float64]
+    """For a triangle, the ground's cost or the id of its obstacle or exit."""

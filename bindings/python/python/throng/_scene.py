@@ -5,7 +5,7 @@ import copy
 import os
 import pathlib
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self, SupportsIndex
 
@@ -158,11 +158,20 @@ class Scene:
         return scene
 
     def start(
-        self, *, seed: SupportsIndex | None = None, threads: int | None = None, simd: str = "auto"
+        self,
+        *,
+        seed: SupportsIndex | None = None,
+        threads: int | None = None,
+        simd: str = "auto",
+        prepare: Callable[[Simulation], object] | None = None,
     ) -> Simulation:
-        """A new simulation. By default it has the scene's own seed and a thread for each core."""
+        """A new simulation. By default it has the scene's own seed and a thread for each core.
+
+        `prepare` gets it before the scene's contents do, to add the leaves and components that its
+        trees name. A built-in scene is whole by then.
+        """
         with self._naming_keys():
-            return self._opened.start(seed, threads, simd)
+            return self._opened.start(seed, threads, simd, prepare)
 
     def __getstate__(self) -> tuple[str | None, Table, str]:
         own = self._definition

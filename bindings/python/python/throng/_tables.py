@@ -1,7 +1,7 @@
 """A scene as nested dicts and lists: checking one, changing it by dotted keys, writing its TOML."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,8 @@ def plain(value: object, key: str = "", depth: int = 0) -> Any:
     """A copy of `value` made of TOML's types. Entries that are None are left out."""
     if depth > _MAX_DEPTH:
         raise InvalidValueError(f"{key}: the scene is nested too deeply, or holds itself")
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
+    if hasattr(value, "__array__"):
+        value = np.asarray(value).tolist()
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
     if isinstance(value, Mapping):
@@ -31,7 +31,7 @@ def plain(value: object, key: str = "", depth: int = 0) -> Any:
             for name, item in value.items()
             if item is not None
         }
-    if isinstance(value, list | tuple | range):
+    if isinstance(value, Sequence) and not isinstance(value, str | bytes):
         return [plain(item, _child_key(key, index), depth + 1) for index, item in enumerate(value)]
     if isinstance(value, str):
         return str.__str__(value)
@@ -95,6 +95,12 @@ def to_toml(table: Table) -> tuple[str, list[str]]:
         line for name, value in table.items() for line in _lines(name, f"{_quote(name)} = ", value)
     ]
     return "\n".join(text for _, text in lines), [key for key, _ in lines]
+
+
+def keywords_toml(keywords: Mapping[str, object]) -> tuple[str, list[str]]:
+    """As `to_toml`, for the keywords of a call, where `from` has to be written `from_`."""
+    table = {"from" if name == "from_" else name: value for name, value in keywords.items()}
+    return to_toml(plain(table))
 
 
 def _lines(key: str, start: str, value: object, end: str = "") -> Iterator[tuple[str, str]]:

@@ -8,4 +8,4 @@ mod task;
 mod worlds;
 
 pub(crate) use policies::{Network, Observation};
-pub(crate) use worlds::Worlds;
+pub(crate) use worlds::{Episodes, Worlds};

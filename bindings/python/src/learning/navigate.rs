@@ -68,6 +68,10 @@ impl Episode for NavigateEpisode {
         &self.world
     }
 
+    fn fork(&self) -> Result<Box<dyn Episode>> {
+        Ok(Box::new(Self { world: self.world.fork()?, ..*self }))
+    }
+
     fn observe(&mut self, rows: &mut [f32]) -> Result<()> {
         let EpisodeWorld { simulation, observation, .. } = &mut self.world;
         rows.copy_from_slice(&simulation.observe(

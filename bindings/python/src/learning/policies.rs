@@ -9,6 +9,7 @@ use throng::{AgentId, Policy};
 
 use crate::arguments::{agent_ids, floats, for_each_agent, points};
 use crate::error::{Failure, Fallible, guarded};
+use crate::keys::described;
 use crate::records::{Points, point_array};
 use crate::simulation::Simulation;
 
@@ -40,18 +41,9 @@ impl Observation {
     fn new(py: Python<'_>, keys: Option<Bound<'_, PyDict>>) -> Fallible<Self> {
         let tables = py.import("throng._tables")?;
         let keys = tables.call_method1("plain", (keys.unwrap_or_else(|| PyDict::new(py)),))?;
-        let (text, names): (String, Vec<String>) =
-            tables.call_method1("to_toml", (&keys,))?.extract()?;
-        // The user has seen no TOML, so an error names a key in place of a line.
-        let parts = throng::Observation::from_toml(&text).map_err(|error| {
-            let (message, line) = (error.to_string(), error.line().unwrap_or(0));
-            let cause = message.strip_prefix(&format!("line {line}: ")).unwrap_or(&message);
-            Failure::invalid(match line.checked_sub(1).and_then(|index| names.get(index)) {
-                Some(name) => format!("{name}: {cause}"),
-                None => cause.to_owned(),
-            })
-        })?;
-        Ok(Self { parts, keys: keys.cast_into::<PyDict>().map_err(PyErr::from)?.unbind() })
+        let keys = keys.cast_into::<PyDict>().map_err(PyErr::from)?;
+        let parts = described(py, Some(keys.clone()), throng::Observation::from_toml)?;
+        Ok(Self { parts, keys: keys.unbind() })
     }
 
     /// The length of one agent's row.

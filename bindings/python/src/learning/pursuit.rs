@@ -131,6 +131,16 @@ impl Episode for PursuitEpisode {
         &self.world
     }
 
+    fn fork(&self) -> Result<Box<dyn Episode>> {
+        Ok(Box::new(Self {
+            world: self.world.fork()?,
+            rules: self.rules,
+            agents: self.agents.clone(),
+            positions: self.positions.clone(),
+            live: self.live.clone(),
+        }))
+    }
+
     fn observe(&mut self, rows: &mut [f32]) -> Result<()> {
         let (agents, EpisodeWorld { simulation, observation, .. }) =
             (self.live_agents(), &mut self.world);

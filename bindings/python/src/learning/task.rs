@@ -41,6 +41,9 @@ pub(super) enum Ground {
 pub(super) trait Episode: Send {
     fn world(&self) -> &EpisodeWorld;
 
+    /// A copy that goes on as this one would.
+    fn fork(&self) -> Result<Box<dyn Episode>>;
+
     /// Writes each player's observation. The rows of players that have ended are left as they are.
     fn observe(&mut self, rows: &mut [f32]) -> Result<()>;
 
@@ -97,6 +100,19 @@ impl EpisodeWorld {
             has_scent: config.has_scent,
             finder,
             random,
+        })
+    }
+
+    pub(super) fn fork(&self) -> Result<Self> {
+        let mut simulation = Simulation::new(Settings::default().threads(1))?;
+        simulation.restore(&self.simulation.snapshot()?)?;
+        Ok(Self {
+            simulation,
+            map: self.map.clone(),
+            observation: self.observation.clone(),
+            has_scent: self.has_scent,
+            finder: PathFinder::for_body(&self.map, Routing::default(), RADIUS)?,
+            random: self.random.clone(),
         })
     }
 

@@ -13,7 +13,7 @@ use super::pursuit::Pursuit;
 use super::task::{Episode, Ground, Task, TaskConfig};
 use super::{Observation, picture};
 use crate::arguments::floats;
-use crate::error::{Failure, Fallible, guarded};
+use crate::error::{Failure, Fallible, detached, guarded};
 
 /// Starting a thread pays only for at least this many players.
 const PLAYERS_PER_THREAD: usize = 32;
@@ -41,6 +41,16 @@ struct World {
 }
 
 impl World {
+    fn fork(&self) -> throng::Result<Self> {
+        Ok(Self {
+            episode: self.episode.as_ref().map(|episode| episode.fork()).transpose()?,
+            steps: self.steps,
+            observations: self.observations.clone(),
+            rewards: self.rewards.clone(),
+            ended: self.ended.clone(),
+        })
+    }
+
     fn step(&mut self, actions: &[[f32; 2]], max_steps: u64) -> throng::Result<()> {
         self.rewards.fill(0.0);
         let Some(episode) = &mut self.episode else { return Ok(()) };
@@ -53,6 +63,16 @@ impl World {
     }
 }
 
+fn fork_all(py: Python<'_>, worlds: &Mutex<Vec<World>>) -> Fallible<Mutex<Vec<World>>> {
+    detached(py, || {
+        Ok(Mutex::new(worlds.lock().iter().map(World::fork).collect::<throng::Result<_>>()?))
+    })
+}
+
+/// A copy of the episodes of some `Worlds`.
+#[pyclass(frozen, module = "throng._throng")]
+pub(crate) struct Episodes(Mutex<Vec<World>>);
+
 type Flat<'py, T> = Bound<'py, PyArray1<T>>;
 
 /// Episodes of one task. Its arrays are flat, and hold one world after another.
@@ -60,7 +80,7 @@ type Flat<'py, T> = Bound<'py, PyArray1<T>>;
 pub(crate) struct Worlds {
     task: Box<dyn Task>,
     config: TaskConfig,
-    /// The mutex is never locked: it only lets Python pass the object between threads.
+    /// The mutex only lets Python pass the object between threads.
     worlds: Mutex<Vec<World>>,
     threads: usize,
     max_steps: u64,
@@ -188,6 +208,16 @@ impl Worlds {
         for_each(py, self.worlds.get_mut(), self.threads, |index, world| {
             world.step(&actions.as_chunks().0[index * players..][..players], max_steps)
         })
+    }
+
+    fn snapshot(&self, py: Python<'_>) -> Fallible<Episodes> {
+        fork_all(py, &self.worlds).map(Episodes)
+    }
+
+    /// The caller checks that the episodes come from worlds with the same options.
+    fn restore(&mut self, py: Python<'_>, episodes: &Episodes) -> Fallible<()> {
+        self.worlds = fork_all(py, &episodes.0)?;
+        Ok(())
     }
 
     fn observations<'py>(&mut self, py: Python<'py>) -> Flat<'py, f32> {

@@ -1,5 +1,6 @@
 """Many worlds of one task as plain arrays, which each environment wraps."""
 
+import copy
 import numbers
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from throng._errors import InvalidValueError
 from throng._tables import normalised_key
-from throng._throng import Observation, Worlds
+from throng._throng import Episodes, Observation, Worlds
 
 Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
@@ -92,6 +93,16 @@ class Options:
         return self.observes("patches")
 
 
+@dataclass(frozen=True, eq=False)
+class EnvSnapshot:
+    """An environment or a batch between two steps. It lives in memory, and cannot be pickled."""
+
+    _shape: object
+    """What an environment must share with the one that it came from."""
+    _episodes: Episodes
+    _attributes: dict[str, Any]
+
+
 class Batch:
     """Worlds of one task that step together. Each array has the axes (world, player, ...).
 
@@ -131,6 +142,34 @@ class Batch:
         self._worlds.step(actions)
         rewards, terminated, truncated = map(self._shaped, self._worlds.outcomes())
         return self._shaped(self._worlds.observations(), -1), rewards, terminated, truncated, {}
+
+    def snapshot(self) -> EnvSnapshot:
+        """A copy of the episodes of all worlds."""
+        return self._snapshot(self)
+
+    def restore(self, snapshot: EnvSnapshot) -> None:
+        """Goes back, or forward, to a snapshot. The same actions then give the same results."""
+        self._restore(self, snapshot)
+
+    def _shape(self, owner: object) -> object:
+        return type(owner), self.players, self.num_envs, self.observation, self._options.max_steps
+
+    def _snapshot(self, owner: object, *attributes: str) -> EnvSnapshot:
+        """With the `attributes` in which the `owner` of this batch keeps its own state."""
+        own = {name: copy.deepcopy(getattr(owner, name)) for name in attributes}
+        return EnvSnapshot(self._shape(owner), self._worlds.snapshot(), own)
+
+    def _restore(self, owner: object, snapshot: EnvSnapshot) -> None:
+        if not isinstance(snapshot, EnvSnapshot):
+            raise TypeError(f"expected an EnvSnapshot, but got a {type(snapshot).__name__}")
+        if snapshot._shape != self._shape(owner):
+            raise InvalidValueError(
+                "the snapshot is of another kind of environment, or of one with other players, "
+                "worlds, observation or max_steps"
+            )
+        self._worlds.restore(snapshot._episodes)
+        for name, value in snapshot._attributes.items():
+            setattr(owner, name, copy.deepcopy(value))
 
     def scripted_actions(self) -> Floats:
         """What scripted players would do now. They know the map, and where everyone is."""

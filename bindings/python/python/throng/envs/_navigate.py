@@ -16,6 +16,7 @@ from throng.envs._batch import (
     ACTIONS_PER_SECOND,
     Batch,
     CommonOptions,
+    EnvSnapshot,
     Flags,
     Floats,
     Info,
@@ -73,6 +74,14 @@ class NavigateEnv(gymnasium.Env[Floats, Floats], EzPickle):
         results = self._batch.step([[action_array("the action", action, (2,))]])
         seen, reward, arrived, truncated = (result[0, 0] for result in results[:4])
         return seen, float(reward), bool(arrived), bool(truncated), {"is_success": bool(arrived)}
+
+    def snapshot(self) -> EnvSnapshot:
+        """A copy of all that affects the future, later episodes included."""
+        return self._batch._snapshot(self, "_np_random", "_np_random_seed")
+
+    def restore(self, snapshot: EnvSnapshot) -> None:
+        """Goes back, or forward, to a snapshot. The same actions then give the same results."""
+        self._batch._restore(self, snapshot)
 
     def scripted_action(self) -> Floats:
         """What a player would do that knows the shortest way."""
@@ -158,6 +167,14 @@ class NavigateVectorEnv(VectorEnv[Floats, Floats, NDArray[Any]], EzPickle):
             seen = self._begin(self._is_over)
         info |= {"is_success": arrived.copy(), "_is_success": np.ones_like(arrived)}
         return seen, rewards, arrived, truncated, info
+
+    def snapshot(self) -> EnvSnapshot:
+        """A copy of all that affects the future, later episodes included."""
+        return self._batch._snapshot(self, "_generators", "_is_over")
+
+    def restore(self, snapshot: EnvSnapshot) -> None:
+        """Goes back, or forward, to a snapshot. The same actions then give the same results."""
+        self._batch._restore(self, snapshot)
 
     def scripted_actions(self) -> Floats:
         """What players would do that know the shortest way."""

@@ -16,6 +16,7 @@ from throng.envs._batch import (
     ACTIONS_PER_SECOND,
     Batch,
     CommonOptions,
+    EnvSnapshot,
     Floats,
     Options,
     action_array,
@@ -124,6 +125,14 @@ class PursuitEnv(ParallelEnv[str, Floats, Floats], EzPickle):
         """The observations of all players in a row, with zeros for those that have ended."""
         plays = np.isin(self.possible_agents, self.agents)
         return np.where(plays[:, None], self._seen[0], np.float32(0)).ravel()
+
+    def snapshot(self) -> EnvSnapshot:
+        """A copy of all that affects the future, later episodes included."""
+        return self._batch._snapshot(self, "_generator", "_seen", "agents")
+
+    def restore(self, snapshot: EnvSnapshot) -> None:
+        """Goes back, or forward, to a snapshot. The same actions then give the same results."""
+        self._batch._restore(self, snapshot)
 
     def scripted_actions(self) -> dict[str, Floats]:
         """What scripted players would do now."""
