@@ -113,7 +113,9 @@ pub(crate) fn places(name: &str, value: &Bound<'_, PyAny>) -> Fallible<Vec<Place
     let (shape, numbers) = floats(name, value)?;
     match shape[..] {
         [0] | [2] | [_, 2] => Ok(numbers.as_chunks::<2>().0.iter().map(|&xy| xy.into()).collect()),
-        [3] | [_, 3] => Ok(numbers.as_chunks::<3>().0.iter().map(|&xyz| with_height(xyz)).collect()),
+        [3] | [_, 3] => {
+            Ok(numbers.as_chunks::<3>().0.iter().map(|&xyz| with_height(xyz)).collect())
+        }
         _ => Err(wrong_shape(name, &shape, "(x, y), (x, y, z) or rows of those")),
     }
 }
