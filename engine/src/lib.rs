@@ -80,11 +80,11 @@ pub use perception::{
     Hearing, Influence, InfluenceGrid, RayTest, Recollection, Sense, Sight, Smell,
 };
 pub use play::{Aim, AimAssist, Bindings, Camera, CameraManager, Input, Motors, Rumble, Viewpoint};
-pub use queries::{Hit, Hits, Query};
+pub use queries::{AgentBody, Hit, Hits, Query};
 pub use saves::{Divergence, Recording, Snapshot};
 pub use settings::Settings;
 pub use simulation::Simulation;
 pub use spawning::{Agent, Scatter, Source};
 pub use state::Added;
-pub use world::{AgentState, Attribute, Component, ComponentId, Detail, Status};
+pub use world::{AgentState, Attribute, Component, ComponentId, Detail, KeyComponent, Status};
 pub use zones::{Exit, Gauge, Reading};

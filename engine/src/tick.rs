@@ -11,17 +11,17 @@ use throng_profiling::Plot;
 use throng_systems::crowd::Notices;
 use throng_systems::sense::FogScratch;
 
-use crate::behaviour::Request;
+use crate::behaviour::{Environment, Others, Request};
 use crate::command::Command;
 use crate::core::Workers;
 use crate::host::HostSystem;
-use crate::motion::{MotionInputs, MotionScratch};
+use crate::motion::{AgentChange, MotionInputs, MotionScratch};
 use crate::navigation::Navigation;
 use crate::perception::{MemoryChanges, SharedRayTest, TargetGrid};
 use crate::state::State;
 use crate::world::{PerChunk, SpatialIndex, fit_to_chunks};
 use crate::{
-    Event, Hits, Phase, StepReport, animation, behaviour, following, groups, lua, motion,
+    AgentId, Event, Hits, Phase, StepReport, animation, behaviour, following, groups, lua, motion,
     navigation, world,
 };
 
@@ -42,6 +42,7 @@ pub(crate) struct Runtime {
 pub(crate) struct Scratch {
     pub(crate) index: SpatialIndex,
     targets: TargetGrid,
+    others: Others,
     fog: FogScratch,
     motion: MotionScratch,
     changes: PerChunk<MemoryChanges>,
@@ -72,7 +73,7 @@ impl Runtime {
         // Messages, to trees and to the host's handlers.
         self.deliver_messages(state);
         // Behaviour trees, which give orders and send messages.
-        self.decide(state);
+        let changes = self.decide(state);
         self.run_systems(Phase::Decide, state, &mut deferred);
         // Goals that keep with a target, leaders' orders to their groups, and fields that lead round the crowd.
         self.lead(state);
@@ -85,7 +86,10 @@ impl Runtime {
         // Gaits and clips, for a renderer.
         self.animate(state);
         state.world.time.tick += 1;
-        // Systems' spawns and scripts' handlers, which see the world as a host does between steps.
+        // Leaves' changes to agents, systems' spawns and scripts' handlers, which see the world as a host does between steps.
+        let changes =
+            changes.into_iter().filter(|&(agent, _)| state.world.slots.find(agent).is_some());
+        deferred.splice(..0, changes.map(|change| Command::Change(vec![change])));
         self.take_deferred_commands(state, deferred);
         lua::run_handlers(&mut self.workers, state, &mut self.events);
         state.sweep_texts();
@@ -146,23 +150,38 @@ impl Runtime {
         }
     }
 
-    /// Ticks the trees in parallel, and then applies their requests in chunk order.
-    fn decide(&mut self, state: &mut State) {
-        let Self { workers, scratch: Scratch { index, outboxes, motion, .. }, events, .. } = self;
+    /// Ticks the trees in parallel, and then applies their requests in chunk order. Returns the changes to agents, which
+    /// wait for the end of the step.
+    fn decide(&mut self, state: &mut State) -> Vec<(AgentId, AgentChange)> {
+        let Self {
+            workers, scratch: Scratch { index, outboxes, motion, others, .. }, events, ..
+        } = self;
         if state.trees.iter().any(|(_, tree)| tree.policy_nanoseconds() > 0) {
             world::update_grid(workers, &mut state.world, index, motion.sort_entries());
         }
         navigation::review_cover(workers, &state.world, &mut state.cover);
         groups::locate_units(workers, &state.world, &mut state.units);
         let far_stride = state.world.far_stride();
+        let reads_others = state.trees.iter().any(|(_, tree)| tree.other_keys.is_some());
+        if reads_others {
+            workers.scheduler.serial("trees", || others.copy(&state.world, &state.trees, events));
+        }
         let (crowds, trees, env) = state.crowds_and_environment();
+        let (env, mut changes) =
+            (Environment { others: reads_others.then_some(others), ..env }, Vec::new());
         behaviour::tick_trees(workers, crowds, trees, env, far_stride, index, outboxes);
         if outboxes.iter().any(|outbox| !outbox.is_empty()) {
             let requests = outboxes.iter_mut().flat_map(|outbox| outbox.drain(..));
             workers.scheduler.serial("trees", || {
-                requests.for_each(|request| state.apply_request(request, events))
+                for request in requests {
+                    match state.change_in(&request) {
+                        Some(change) => changes.push(change),
+                        None => state.apply_request(request, events),
+                    }
+                }
             });
         }
+        changes
     }
 
     /// Updates followers, formations and potential fields, which steering then follows.

@@ -90,8 +90,8 @@ fn a_row_above_the_header_is_no_title() {
 
 #[test]
 fn columns_that_nothing_reads_are_named() {
-    let warning = "a.csv:2: the columns `team`, `hold` are ignored";
-    assert_reads("Guards\nid,x,y,team,hold\n1,1,1,2,true\n", 1, Some(warning));
+    let warning = "a.csv:2: the columns `rank`, `age` are ignored";
+    assert_reads("Guards\nid,x,y,rank,age\n1,1,1,2,true\n", 1, Some(warning));
     assert_reads("x,y,goal_z\n1,1,2\n", 1, Some("the column `goal_z` is ignored"));
     assert_reads(",Name,x,y,\n0,Al,1,1,\n", 1, None);
 }
@@ -130,4 +130,22 @@ fn a_fault_in_a_column_of_the_blackboard_names_its_place() {
     ] {
         assert_refused(table, &format!("{MINDS}blackboard_columns = ['{key}']"), words);
     }
+}
+
+#[test]
+fn columns_set_each_agents_team_and_hold_unless_they_mean_something_else() {
+    let states = |table: &str, keys: &str| {
+        let (simulation, _) = start(table, keys).unwrap();
+        let agents = simulation.agents_of(simulation.crowds().next().unwrap()).unwrap();
+        let states = agents.map(|agent| simulation.agent(agent).unwrap());
+        states
+            .map(|own| (own.team, own.hold, own.priority, own.avoidance_layer))
+            .collect::<Vec<_>>()
+    };
+    let table = "x;y;Team;Hold;priority;Avoidance layer\n1;1;2,0;TRUE;3;4\n2;5;;0;;NA\n";
+    assert_reads(table, 2, None);
+    assert_eq!(states(table, "team = 7"), [(2, true, 3, 4), (7, false, 0, 0)]);
+    let named = "x,y,team\n1,1,2\n2,5,red\n";
+    assert_reads(named, 2, Some("a.csv:3: the column `team` is ignored: `red` is no number"));
+    assert_eq!(states(named, ""), [(0, false, 0, 0); 2]);
 }

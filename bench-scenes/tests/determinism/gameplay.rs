@@ -63,6 +63,28 @@ fn attributes_impulses_and_transfers() {
 }
 
 #[test]
+fn leaves_that_read_and_change_others() {
+    let tree = "<root><BehaviorTree><Sequence><Script code='health += 1'/>
+        <PickTarget within='1.5' side='others' score='-other.health' who='{prey}'/><KnockBack who='{prey}' speed='3'/>
+        <Script code='health += 1; side := random() > 0.5'/><Transfer who='{prey}' crowd='{side}'/><SetAgent speed='1.1'/>
+        <PickSpot pattern='ring' within='2' spacing='2' score='-spot.agents' point='{spot}'/><MoveTo goal='{spot}'/>
+        </Sequence></BehaviorTree></root>";
+    check_all("leaves", |settings, upset| {
+        let mut simulation = Simulation::new(settings.dt(0.1)).unwrap();
+        simulation.add_key_component("health", 0_u8).unwrap();
+        for (team, count) in [(0, 4200), (1, 40)] {
+            let crowd = simulation.add_crowd(
+                Crowd::default().team(team).behaviour(Behaviour::from_xml(tree).unwrap()),
+            );
+            simulation
+                .scatter(crowd.unwrap(), Scatter::count(count).area([0.0; 2], [90.0; 2]))
+                .unwrap();
+        }
+        each_hash(&mut simulation, 8, upset)
+    });
+}
+
+#[test]
 fn they_are_recorded_as_calls_and_read_back_from_a_save() {
     let (mut simulation, crowds) = arena(Settings::default());
     simulation.start_recording();

@@ -113,3 +113,23 @@ fn blasts_in_a_dense_crowd_clear_their_centres_and_put_nobody_in_a_wall_or_a_bod
         }
     }
 }
+
+#[test]
+fn a_barricade_that_closes_on_a_crowd_puts_nobody_onto_another() {
+    for (name, map) in rooms().into_iter().filter(|(_, map)| !map.is_airspace()) {
+        let simulation = &mut start(Some(&map));
+        let crowd = simulation.add_crowd(Crowd::default()).unwrap();
+        let crush = Scatter::count(160).area([6.0, 1.0], [14.0, 9.0]).heights(0.0, 0.1);
+        simulation.scatter(crowd, crush).unwrap();
+        simulation
+            .add_obstacle(Obstacle::new(Outline::rectangle([9.5, 2.0], [10.5, 8.0])))
+            .unwrap();
+        let displaced =
+            run(simulation, 1).iter().filter(|own| matches!(own, Event::Displaced { .. })).count();
+        assert!(
+            displaced > 10 && overlap_now(simulation) < 0.08,
+            "{name}: {}",
+            overlap_now(simulation)
+        );
+    }
+}

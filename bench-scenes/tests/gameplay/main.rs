@@ -4,6 +4,7 @@ mod attributes;
 #[path = "../common/mod.rs"]
 mod common;
 mod impulses;
+mod leaves;
 mod queries;
 
 use common::*;

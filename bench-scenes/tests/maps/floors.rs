@@ -274,3 +274,27 @@ fn the_guards_of_stealth_do_all_their_duties_on_every_floor() {
     assert_eq!(duties.len(), 3 * 5, "{duties:?}");
     assert!((110..190).contains(&ids.len()), "{}", ids.len());
 }
+
+#[test]
+fn a_units_centre_and_its_objectives_are_on_their_floors() {
+    let mut simulation = Simulation::new(Settings::default().dt(0.1).map(storeys())).unwrap();
+    simulation.add_rank("squad").unwrap();
+    simulation.add_influence(Influence::named("troops")).unwrap();
+    simulation.add_object(SmartObject::new("flag", [Place::xyz([9.0, 5.0, 4.0])])).unwrap();
+    let crowd = thinking(
+        "<InUnit rank='squad' centre='{centre}'/>
+         <ChooseObjectives rank='squad' task='take' kind='flag' friends='troops' foes='troops' within='20'/>
+         <Sleep msec='200'/><ReadOrder place='{flag}'/>",
+    );
+    let crowd = simulation.add_crowd(crowd).unwrap();
+    let ids = simulation
+        .spawn_batch(crowd, [2.0, 4.0].map(|x| Agent::at(Place::xyz([x, 5.0, 4.0]))))
+        .unwrap();
+    let unit = simulation.form_unit(&ids).unwrap();
+    run(&mut simulation, 6);
+    let heights = ["centre", "flag"]
+        .map(|key| simulation.place(ids[0], key).unwrap().unwrap().height().unwrap());
+    for height in heights.into_iter().chain([simulation.unit(unit).unwrap().centre_height]) {
+        assert!((height - 4.0).abs() < 0.3, "{heights:?}");
+    }
+}

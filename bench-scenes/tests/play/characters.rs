@@ -176,6 +176,35 @@ fn it_falls_down_a_link_and_must_jump_to_get_back_up() {
 }
 
 #[test]
+fn it_waits_for_room_on_a_lift_and_rides_at_its_pace() {
+    let floors = [0.0, 4.0].map(|height| slab([0.0, 0.0, 8.0, 8.0], [height; 2]));
+    let [low, high] = [0.0, 4.0].map(|height| Place::xyz([4.0, 4.0, height]));
+    let map = level(floors.concat()).with_link(Link::between(low, high).duration(4.0).capacity(1));
+    let mut simulation = world(0.05, Some(map.unwrap()));
+    let crowd = simulation.add_crowd(Crowd::default()).unwrap();
+    let rider = simulation.spawn(crowd, Agent::at(low).goal(Place::xyz([7.0, 7.0, 4.0]))).unwrap();
+    (0..20).for_each(|_| _ = simulation.step().unwrap());
+    let agent = player(&mut simulation, Place::xyz([3.5, 4.0, 0.0]));
+    let mut steps = [[None; 2]; 2];
+    for step in 0..240 {
+        simulation.control(agent, Controls::default().jump(steps[1][0].is_none())).unwrap();
+        simulation.step().unwrap();
+        for event in simulation.events() {
+            match *event {
+                Event::LinkEntered { agent, .. } => {
+                    steps[usize::from(agent != rider)][0] = Some(step)
+                }
+                Event::LinkLeft { agent, .. } => steps[usize::from(agent != rider)][1] = Some(step),
+                _ => {}
+            }
+        }
+    }
+    let [[None, Some(freed)], [Some(entered), Some(left)]] = steps else { panic!("{steps:?}") };
+    assert!(entered > freed && (75..95).contains(&(left - entered)), "{steps:?}");
+    assert_near(simulation.agent(agent).unwrap().height, 4.0, 0.3);
+}
+
+#[test]
 fn a_crowd_makes_way_for_it_and_it_runs_through_nobody() {
     for (hold_ground, passes) in [(false, true), (true, false)] {
         let mut simulation = world(0.1, None);

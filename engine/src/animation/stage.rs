@@ -9,13 +9,14 @@ use super::state::{Animation, Animations, BoundAnimator};
 use crate::CrowdId;
 use crate::behaviour::{BoundTree, Trees};
 use crate::core::{Texts, Workers};
-use crate::world::{CrowdState, World};
+use crate::world::{Components, CrowdState, Location, World};
 
 /// Consecutive rows of an animated crowd.
 struct Chunk<'a, M> {
     animation: &'a Animation,
     first_row: usize,
     columns: Columns<'a>,
+    components: &'a Components,
     /// The crowd's tree, and the blackboards of all its rows.
     tree: Option<(&'a BoundTree, &'a TreeStates)>,
     /// Each block's machines and each row's clips, if the crowd has an animator.
@@ -38,6 +39,7 @@ pub(crate) fn animate(
         world.crowds[own.crowd.index()].table.len() * if own.animator.is_some() { 80 } else { 5 }
     };
     let work = animations.0.iter().map(nanoseconds).sum();
+    let components = &world.components;
     let chunks = world.crowds.iter_mut().zip((0..).map(CrowdId)).filter_map(|(crowd, id)| {
         let CrowdState { table, tree_states, animator_states, .. } = crowd;
         let (animation, tree) = (animations.get(id)?, trees.get(id).zip(tree_states.as_ref()));
@@ -49,6 +51,7 @@ pub(crate) fn animate(
             first_row,
             columns,
             tree,
+            components,
             states: states.as_mut().and_then(Iterator::next),
         }))
     });
@@ -83,7 +86,9 @@ impl<'a, M: Iterator<Item = TreeStateBlock<'a>>> Chunk<'a, M> {
         });
         // A reload may have moved the tree's columns.
         let sources = arena.alloc_slice_fill_iter(animator.tree_keys.iter().map(|(name, ..)| {
-            self.tree.and_then(|(tree, states)| Some((states, tree.key(name, None).ok()?.0)))
+            let (tree, states) = self.tree?;
+            let (column, _) = tree.find_key(name)?;
+            Some((states, column, tree.component_at(column)))
         }));
         let blocks = self.columns.reborrow().chunks(BLOCK).zip(playbacks.chunks_mut(BLOCK));
         for (((offset, columns), playbacks), mut state) in blocks.zip(machines) {
@@ -92,10 +97,21 @@ impl<'a, M: Iterator<Item = TreeStateBlock<'a>>> Chunk<'a, M> {
                 key.fill(view, dt, &mut state.columns[column..]);
             }
             for (&(_, column, kind), source) in animator.tree_keys.iter().zip(&*sources) {
-                let Some((blackboards, source)) = source else { continue };
+                let Some((blackboards, source, component)) = *source else { continue };
+                let mut values = [[0.0; 3]; BLOCK];
+                match component {
+                    Some(key) => self.components.read_key(
+                        key,
+                        Location { crowd: self.animation.crowd, row: first as u32 },
+                        &mut values[..rows],
+                    ),
+                    None => (0..rows).for_each(|row| {
+                        values[row] =
+                            kind.gather(|part| blackboards.value(first + row, source + part))
+                    }),
+                }
                 for (part, own) in state.columns[column..][..kind.width()].iter_mut().enumerate() {
-                    (0..rows)
-                        .for_each(|row| own[row] = blackboards.value(first + row, source + part));
+                    (0..rows).for_each(|row| own[row] = values[row][part]);
                 }
             }
             let mut host = ClipHost {

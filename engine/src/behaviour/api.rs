@@ -108,8 +108,9 @@ impl Simulation {
 
     /// As [`Self::value`], for a key that holds a number.
     pub fn number(&self, agent: AgentId, key: &str) -> Result<f32> {
-        let AgentTree { bound_tree, tree_states, row } = self.state.agent_tree(agent)?;
-        Ok(tree_states.value(row, bound_tree.key(key, Some(ValueKind::Number))?.0) + 0.0)
+        let tree = self.state.agent_tree(agent)?;
+        let (column, kind) = tree.bound_tree.key(key, Some(ValueKind::Number))?;
+        Ok(tree.packed(column, kind).map_or(0.0, |packed| packed[0] + 0.0))
     }
 
     /// As [`Self::value`], for a key that holds a point.
@@ -174,7 +175,7 @@ impl Simulation {
 
     /// The [numbers](Visit::node) of the nodes that an agent is running, whether it is watched or not.
     pub fn running_nodes(&self, agent: AgentId) -> Result<impl Iterator<Item = usize>> {
-        let AgentTree { bound_tree, tree_states, row } = self.state.agent_tree(agent)?;
+        let AgentTree { bound_tree, tree_states, row, .. } = self.state.agent_tree(agent)?;
         Ok((0..bound_tree.nodes().count()).filter(move |&node| tree_states.is_running(row, node)))
     }
 

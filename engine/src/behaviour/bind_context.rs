@@ -12,6 +12,7 @@ use crate::learning::Policies;
 use crate::messages::{Bus, MessageQueue, SENSE_MESSAGES};
 use crate::objects::Objects;
 use crate::perception::InfluenceLayers;
+use crate::world::Components;
 use crate::{Error, Result};
 
 /// The parts of a simulation that a tree can name.
@@ -25,6 +26,7 @@ pub(crate) struct Resources<'a> {
     pub(crate) bus: &'a Bus,
     pub(crate) policies: &'a Policies,
     pub(crate) texts: &'a Texts,
+    pub(crate) components: &'a Components,
 }
 
 /// The simulation and the crowd that a tree is compiled for. It looks up the names in ports, and

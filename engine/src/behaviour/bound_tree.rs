@@ -15,14 +15,16 @@ use throng_systems::sense::MemoryRecord;
 use super::bind_context::{BindContext, Resources};
 use super::blackboard::HIDDEN;
 use super::compile::{BoundLeaf, Dialect, LeafImpl, Program, compile_as};
+use super::component_keys::ComponentKey;
 use super::format::compile;
 use super::leaf_context::LeafContext;
 use super::learner_table::LearnerTable;
-use super::leaves::{LeafFn, Requirement};
+use super::leaves::{LeafFn, Requirement, spots};
 use super::request::Request;
 use super::{Environment, Inbox, TreeNode, Visit, learner_table, misreadings};
 use crate::core::{PackedValue, Texts};
-use crate::{Behaviour, Error, Result, Value, ValueKind};
+use crate::world::{ComponentRows, Components, Location};
+use crate::{Behaviour, CrowdId, Error, Result, Value, ValueKind};
 
 /// A behaviour and the crowd's options for it: the input from which a crowd's tree is compiled.
 #[derive(Clone, Debug)]
@@ -60,6 +62,9 @@ pub(crate) struct BoundTree {
     pub(super) learner_tables: Vec<LearnerTable>,
     /// The most scratch columns that any leaf's script or policy needs.
     leaf_registers: usize,
+    pub(crate) component_keys: Vec<ComponentKey>,
+    /// The keys that its leaves read of other agents, with any kind that they expect; `None` if no leaf reads others.
+    pub(crate) other_keys: Option<Arc<[(String, Option<ValueKind>)]>>,
 }
 
 /// The rows of one block of up to 64 agents, and the outbox for their requests.
@@ -68,6 +73,9 @@ pub(crate) struct BlockRows<'a> {
     pub(crate) columns: Columns<'a>,
     pub(crate) memory_records: &'a [MemoryRecord],
     pub(crate) outbox: &'a mut Vec<Request>,
+    /// The crowd's components, and the block's first row in them.
+    pub(crate) components: &'a mut dyn ComponentRows,
+    pub(crate) first_row: usize,
 }
 
 /// Scratch memory for ticking one block. It is reused from block to block.
@@ -115,6 +123,8 @@ impl BoundTree {
                 layout.keys[key].is_written = true;
             }
         }
+        let component_keys =
+            ComponentKey::bind_all(resources.components, layout, &tree_config.values)?;
         if let Some(key) = layout.unwritten().find(|_| !tree_config.stand_ins) {
             let remedy =
                 "check its spelling, or give it a starting value in the crowd's blackboard";
@@ -133,7 +143,17 @@ impl BoundTree {
         }
         let leaf_registers = program.leaves.iter().map(BoundLeaf::registers).max().unwrap_or(0);
         let learner_tables = std::mem::take(&mut program.learner_tables);
-        Ok(Self { tree_config, program: Arc::new(program), learner_tables, leaf_registers })
+        let other_keys =
+            program.leaves.iter().filter_map(BoundLeaf::other_keys).reduce(|a, b| [a, b].concat());
+        let (program, other_keys) = (Arc::new(program), other_keys.map(Into::into));
+        Ok(Self {
+            tree_config,
+            program,
+            learner_tables,
+            leaf_registers,
+            component_keys,
+            other_keys,
+        })
     }
 
     /// Compiles an animator, which ticks the result with leaves of its own. `kinds` are those of the keys that it may read.
@@ -144,6 +164,8 @@ impl BoundTree {
             program: compile_as(&machines.library, main, None, Dialect::Animator, kinds)?.into(),
             learner_tables: Vec::new(),
             leaf_registers: 0,
+            component_keys: Vec::new(),
+            other_keys: None,
         })
     }
 
@@ -177,8 +199,8 @@ impl BoundTree {
     /// its width.
     pub(super) fn shared_keys(&self, old: &Self) -> impl Iterator<Item = (usize, usize, usize)> {
         self.program.layout.keys.iter().filter(|key| !key.is_preset).filter_map(|key| {
-            let own = &old.program.layout.keys[old.program.layout.find(&key.name)?];
-            (own.kind() == key.kind()).then(|| (own.column, key.column, key.kind().width()))
+            let (column, kind) = old.find_key(&key.name)?;
+            (kind == key.kind()).then(|| (column, key.column, kind.width()))
         })
     }
 
@@ -190,6 +212,27 @@ impl BoundTree {
         Ok((layout.keys[key].column, layout.keys[key].kind()))
     }
 
+    /// The first column of a key and its kind, if the tree has it.
+    pub(crate) fn find_key(&self, name: &str) -> Option<(usize, ValueKind)> {
+        let key = &self.program.layout.keys[self.program.layout.find(name)?];
+        Some((key.column, key.kind()))
+    }
+
+    /// The hash of the name of the component whose key begins at a `column`, if that is one.
+    pub(crate) fn component_at(&self, column: usize) -> Option<u64> {
+        self.component_keys.iter().find(|own| own.column == column).map(|own| own.key)
+    }
+
+    /// What the tree starts its key components with.
+    pub(crate) fn component_presets(&self) -> Vec<(u64, PackedValue)> {
+        self.component_keys.iter().filter_map(|own| Some((own.key, own.preset?))).collect()
+    }
+
+    /// Whether it has a key or a leaf that may read components.
+    pub(super) fn uses_components(&self) -> bool {
+        !self.component_keys.is_empty() || self.host_leaves().next().is_some()
+    }
+
     pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
         self.program
             .layout
@@ -197,20 +240,6 @@ impl BoundTree {
             .iter()
             .map(|key| key.name.as_str())
             .filter(|name| !name.starts_with(HIDDEN))
-    }
-
-    pub(crate) fn write(
-        &self,
-        tree_states: &mut TreeStates,
-        row: usize,
-        name: &str,
-        value: &Value,
-        texts: &Texts,
-    ) -> Result<()> {
-        let (column, kind) = self.key(name, Some(value.kind()))?;
-        let raw = texts.pack(name, kind, value)?;
-        (0..kind.width()).for_each(|part| *tree_states.value_mut(row, column + part) = raw[part]);
-        Ok(())
     }
 
     /// The inbox for a type of message; `None` unless some leaf receives that type.
@@ -235,6 +264,9 @@ impl BoundTree {
 
     pub(crate) fn takes_cover(&self) -> bool {
         self.program.leaves.iter().any(|leaf| match leaf.implementation {
+            LeafImpl::BuiltIn(built_in) if built_in.name == "PickSpot" => {
+                spots::requirement(leaf) == Ok(Requirement::Cover)
+            }
             LeafImpl::BuiltIn(leaf) => leaf.requirement == Requirement::Cover,
             LeafImpl::Host(..) => false,
         })
@@ -308,8 +340,10 @@ ExceededLimit::Facts => {
         traced: u64,
     ) {
         let (registers, mut host) = self.block_host(env, rows, scratch, traced);
+        host.load_components(tree_state.columns);
         let (awake, _) =
             self.program.tree.tick(tree_state, registers, clock(env), agents, &mut host);
+        host.store_components(tree_state.columns);
         for (inbox, taken) in self.program.inboxes.iter().zip(host.taken).filter(|_| awake != 0) {
             // An agent that took no message was not listening, so its inbox is emptied. One that
             // took some and has more stays awake.
@@ -329,7 +363,9 @@ ExceededLimit::Facts => {
         agents: u64,
     ) {
         let (registers, mut host) = self.block_host(env, rows, scratch, 0);
+        host.load_components(tree_state.columns);
         self.program.tree.halt(tree_state, registers, clock(env), agents, &mut host);
+        host.store_components(tree_state.columns);
     }
 
     #[inline]
@@ -362,6 +398,9 @@ pub(crate) struct AgentTree<'a> {
     pub(crate) bound_tree: &'a BoundTree,
     pub(crate) tree_states: &'a TreeStates,
     pub(crate) row: usize,
+    pub(crate) crowd: CrowdId,
+    /// `None` while a system has them.
+    pub(crate) components: Option<&'a Components>,
 }
 
 impl<'a> AgentTree<'a> {
@@ -373,8 +412,21 @@ impl<'a> AgentTree<'a> {
         texts: &Texts,
     ) -> Result<Option<Value>> {
         let (column, kind) = self.bound_tree.key(name, wanted)?;
-        let raw: PackedValue = kind.gather(|part| self.tree_states.value(self.row, column + part));
-        Ok(texts.unpack(kind, raw))
+        let cause = || format!("the key `{name}` is a component; a system reads it by `column`");
+        Ok(texts.unpack(kind, self.packed(column, kind).ok_or_else(|| Error::invalid(cause()))?))
+    }
+
+    /// The value of the key that begins at a `column`; `None` for a component that is out of reach.
+    pub(crate) fn packed(&self, column: usize, kind: ValueKind) -> Option<PackedValue> {
+        let mut value = [kind.gather(|part| self.tree_states.value(self.row, column + part))];
+        if let Some(key) = self.bound_tree.component_at(column) {
+            self.components?.read_key(
+                key,
+                Location { crowd: self.crowd, row: self.row as u32 },
+                &mut value,
+            );
+        }
+        Some(value[0])
     }
 
     /// The agent's working memory, oldest first.
@@ -414,6 +466,24 @@ struct BlockHost<'a, 't> {
     traced: u64,
 }
 
+impl BlockHost<'_, '_> {
+    #[inline]
+    fn load_components(&mut self, blackboard: &mut [Column]) {
+        let BlockRows { columns, components, first_row, .. } = &mut self.rows;
+        for key in &self.bound_tree.component_keys {
+            key.load((*components, *first_row), 0..columns.ids.len(), blackboard);
+        }
+    }
+
+    #[inline]
+    fn store_components(&mut self, blackboard: &[Column]) {
+        let BlockRows { columns, components, first_row, .. } = &mut self.rows;
+        for key in &self.bound_tree.component_keys {
+            key.store((*components, *first_row), 0..columns.ids.len(), blackboard);
+        }
+    }
+}
+
 impl TreeHost for BlockHost<'_, '_> {
     fn call(
         &mut self,
@@ -431,6 +501,8 @@ impl TreeHost for BlockHost<'_, '_> {
             leaf_index,
             columns: rows.columns.reborrow(),
             memory_records: rows.memory_records,
+            components: rows.components,
+            first_row: rows.first_row,
             blackboard,
             inboxes: &self.bound_tree.program.inboxes,
             taken: self.taken,

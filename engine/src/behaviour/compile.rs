@@ -12,6 +12,7 @@ use super::bind_context::BindContext;
 use super::blackboard::{BlackboardLayout, Kinds};
 use super::controls::{CONTROLS, Control, read_hooks};
 use super::learner_table::LearnerTable;
+use super::leaves::candidates::BoundCandidate;
 use super::leaves::learned::BoundPolicy;
 use super::leaves::{BuiltInLeaf, LeafFn, Requirement};
 use super::library::{Format, Library, type_of};
@@ -62,13 +63,28 @@ pub(super) struct BoundLeaf {
     pub(super) ports: Vec<Binding>,
     pub(super) script: Option<Bytecode>,
     pub(super) policy: Option<BoundPolicy>,
+    pub(super) candidate: BoundCandidate,
 }
 
 impl BoundLeaf {
+    /// The keys that it reads of other agents; `None` if it reads nothing of them.
+    pub(super) fn other_keys(&self) -> Option<Vec<(String, Option<ValueKind>)>> {
+        match &self.implementation {
+            LeafImpl::Host(host, _) => {
+                Some(host.other_keys()?.iter().map(|key| (key.clone(), None)).collect())
+            }
+            LeafImpl::BuiltIn(leaf) => (leaf.requirement == Requirement::Others
+                || self.candidate.counts_agents())
+            .then(|| self.candidate.other_keys().collect()),
+        }
+    }
+
     /// The number of scratch columns that a call needs.
     pub(super) fn registers(&self) -> usize {
         let script = self.script.as_ref().map_or(0, Bytecode::registers);
-        script.max(self.policy.as_ref().map_or(0, BoundPolicy::registers))
+        script
+            .max(self.candidate.registers())
+            .max(self.policy.as_ref().map_or(0, BoundPolicy::registers))
     }
 }
 
@@ -440,6 +456,7 @@ fn bind(
             ports: Vec::new(),
             script: None,
             policy: None,
+            candidate: BoundCandidate::default(),
         },
         None,
         Vec::new(),
@@ -481,6 +498,13 @@ fn bind(
                 arguments = deciders::items(text).map(key).collect::<Result<_>>()?;
                 Binding::Absent
             }
+            (PortType::About(subject, role), _) => {
+                bound
+                    .candidate
+                    .add((subject, role), text, keys, context)
+                    .map_err(|error| error.about(port.name))?;
+                Binding::Absent
+            }
             (PortType::Script, _) if !text.is_empty() => {
                 bound.script =
                     Some(script::statements(keys, text).map_err(|error| error.about(port.name))?);
@@ -492,6 +516,7 @@ fn bind(
     }
     bound.policy.iter().try_for_each(|policy| policy.check_outputs(leaf, arguments.len()))?;
     bound.ports.append(&mut arguments);
+    leaves::check_choices(leaf, &bound, context)?;
     context.iter().try_for_each(|context| context.check_requirement(leaf.requirement))?;
     context
         .iter()

@@ -8,6 +8,7 @@ use throng_systems::math::{InstructionSet, Random};
 use throng_systems::nav::Terrain;
 use throng_systems::sense::InfluenceMap;
 
+use super::others::Others;
 use super::request::Request;
 use crate::core::Texts;
 use crate::following::Following;
@@ -16,8 +17,9 @@ use crate::learning::NeighbourLookup;
 use crate::messages::Bus;
 use crate::navigation::CoverClaims;
 use crate::objects::Objects;
-use crate::world::Slots;
-use crate::{AgentId, Map};
+use crate::queries::AgentSearch;
+use crate::world::{QueryIndex, Slots};
+use crate::{AgentId, Error, Map, Result};
 
 /// A read-only view of the simulation, which all trees and scripts share during one tick.
 #[derive(Clone, Copy)]
@@ -33,6 +35,9 @@ pub(crate) struct Environment<'a> {
     pub(crate) map: Option<&'a Map>,
     /// `None` between ticks, when leaves are only halted.
     pub(crate) neighbours: Option<NeighbourLookup<'a>>,
+    /// `None` unless some leaf reads other agents, and between ticks.
+    pub(crate) others: Option<&'a Others>,
+    pub(crate) query_index: &'a QueryIndex,
     pub(crate) slots: &'a Slots,
     /// The simulation's Lua scripts. Only their own leaves downcast this, so trees do not depend on
     /// `lua`.
@@ -44,7 +49,21 @@ pub(crate) struct Environment<'a> {
     pub(crate) stride: u32,
 }
 
-impl Environment<'_> {
+impl<'a> Environment<'a> {
+    pub(super) fn others(&self) -> Result<&'a Others> {
+        self.others.ok_or_else(|| {
+            Error::invalid("a leaf that is halted between two ticks cannot read other agents")
+        })
+    }
+
+    /// What answers a leaf's queries.
+    pub(super) fn search(&self) -> Result<AgentSearch<'a>> {
+        let (others, set, terrain) = (self.others()?, self.instruction_set(), self.terrain);
+        let index =
+            self.query_index.get(set, terrain.is_some_and(Terrain::has_heights), || others.views());
+        Ok(AgentSearch { set, index, slots: self.slots, terrain })
+    }
+
     /// The instruction set for SIMD code.
     #[inline]
     pub(super) fn instruction_set(&self) -> InstructionSet {

@@ -17,7 +17,11 @@ pub(super) fn compile(
     context: Option<&BindContext<'_>>,
 ) -> Result<Program> {
     let values = context.iter().flat_map(|context| &context.tree_config.values);
-    let given: Vec<_> = values.map(|(name, value)| (name.as_str(), value.kind())).collect();
+    let values = values.map(|(name, value)| (name.as_str(), value.kind()));
+    let components =
+        context.iter().flat_map(|context| context.resources.components.key_components());
+    let given: Vec<_> =
+        components.map(|(name, _, access)| (name, access.kind)).chain(values).collect();
     let read_as = |format| compile_as(library, main, context, Dialect::Tree(format), &given);
     // Without a crowd, any key may yet get a starting value.
     let needs_values = context.is_some_and(|context| !context.tree_config.stand_ins);

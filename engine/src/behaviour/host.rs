@@ -82,12 +82,20 @@ pub struct LeafType {
     is_instant: bool,
     takes_any: bool,
     ports: Vec<(String, PortType)>,
+    /// The keys that it reads of other agents; `None` if it reads nothing of them.
+    pub(super) other_keys: Option<Vec<String>>,
 }
 
 impl LeafType {
     /// A leaf that may run for many ticks.
     pub fn action(name: impl Into<String>) -> Self {
-        Self { name: name.into(), is_instant: false, takes_any: false, ports: Vec::new() }
+        Self {
+            name: name.into(),
+            is_instant: false,
+            takes_any: false,
+            ports: Vec::new(),
+            other_keys: None,
+        }
     }
 
     /// A condition, or an action that ends at once. Reaching it halts no running action, and an
@@ -101,6 +109,12 @@ impl LeafType {
     /// of its value.
     pub fn any_ports(self) -> Self {
         Self { takes_any: true, ..self }
+    }
+
+    /// Lets the leaf ask [where others are](Actor::query), and read their [bodies](Actor::body) and these [keys](Actor::value_of).
+    /// Each step then copies those before any tree runs.
+    pub fn reads_others<'a>(self, keys: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { other_keys: Some(keys.into_iter().map(str::to_owned).collect()), ..self }
     }
 
     /// Adds a port to read, which a tree may leave out.
@@ -143,6 +157,10 @@ impl HostLeaf {
         &self.0.0.name
     }
 
+    pub(super) fn other_keys(&self) -> Option<&[String]> {
+        self.0.0.other_keys.as_deref()
+    }
+
     pub(super) fn is_instant(&self) -> bool {
         self.0.0.is_instant
     }
@@ -167,6 +185,7 @@ impl HostLeaf {
             ports,
             script: None,
             policy: None,
+            candidate: Default::default(),
         })
     }
 
@@ -241,10 +260,10 @@ impl Batch<'_> {
 
 /// One agent of a [`Batch`].
 pub struct Actor<'a> {
-    context: LeafContext<'a>,
-    leaf_type: &'a LeafType,
+    pub(super) context: LeafContext<'a>,
+    pub(super) leaf_type: &'a LeafType,
     ports: &'a [String],
-    lane: usize,
+    pub(super) lane: usize,
 }
 
 impl Actor<'_> {

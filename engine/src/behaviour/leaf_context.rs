@@ -14,6 +14,7 @@ use super::ports::Binding;
 use super::request::Request;
 use crate::core::limits::COORDINATE;
 use crate::core::{PackedValue, pack_number, pack_point, unpack_agent, unpack_point};
+use crate::world::{ComponentRows, Location};
 use crate::{AgentId, ValueKind};
 
 /// The context of one call of one leaf. A lane is an agent's index in its block, and a set of
@@ -30,6 +31,9 @@ pub(super) struct LeafContext<'a> {
     pub(super) leaf_index: u32,
     pub(super) columns: Columns<'a>,
     pub(super) memory_records: &'a [MemoryRecord],
+    /// The crowd's components, and the block's first row in them.
+    pub(super) components: &'a mut dyn ComponentRows,
+    pub(super) first_row: usize,
     pub(super) blackboard: &'a mut [Column],
     pub(super) inboxes: &'a [Inbox],
     /// For each inbox, the mask of the agents that have taken a message from it in this tick.
@@ -153,6 +157,16 @@ impl<'a> LeafContext<'a> {
 
     pub(super) fn agent(&self, port: Binding, lane: usize) -> Option<AgentId> {
         self.raw(port, lane).and_then(unpack_agent)
+    }
+
+    /// The agent in a port if it lives, or the agent itself if the tree leaves the port out.
+    pub(super) fn living_or_self(&self, port: Binding, lane: usize) -> Option<(AgentId, Location)> {
+        let agent = if matches!(port, Binding::Absent) {
+            self.columns.ids[lane]
+        } else {
+            self.agent(port, lane)?
+        };
+        Some((agent, self.env.slots.find(agent)?))
     }
 
     /// The mask of the team in a port, or of all teams if the tree leaves the port out.

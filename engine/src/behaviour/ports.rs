@@ -5,8 +5,10 @@ use std::sync::Arc;
 use throng_io::{excerpt, unknown_name};
 
 use super::Origin;
-use super::blackboard::{BlackboardLayout, looks_like};
+use super::blackboard::{BlackboardLayout, HIDDEN, looks_like};
+use super::leaves::candidates::Subject;
 use super::scope::{Scope, resolve};
+use super::script::ScriptRole;
 use super::xml::Element;
 use crate::core::limits::{Limit, NUMBER};
 use crate::core::{PackedValue, parse_choice};
@@ -40,6 +42,8 @@ pub(super) enum PortType {
     },
     /// The statements of a script.
     Script,
+    /// A script about each of the leaf's candidates.
+    About(Subject, ScriptRole),
     /// Columns that a leaf keeps for itself. Such a port has no name.
     Hidden(ValueKind),
     /// Text that the node parses itself.
@@ -169,6 +173,11 @@ impl KeyBinder<'_> {
         let key = self.layout.key(name, literal, self.origin)?;
         self.layout.keys[key].is_written |= is_written;
         Ok(key)
+    }
+
+    /// A key that only the compiler names. All subtrees share it.
+    pub(super) fn hidden_key(&mut self, name: &str) -> Result<usize> {
+        self.key(&format!("@{HIDDEN}{name}"), true)
     }
 
     /// Binds a port to a key or a literal. Without a `kind`, the port takes the kind of its value.

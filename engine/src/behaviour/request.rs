@@ -2,13 +2,14 @@
 //! applied afterwards in a fixed order.
 
 use throng_systems::decide::{ExceededLimit, Experience};
-use throng_systems::math::Vec3;
+use throng_systems::math::{Vec2, Vec3};
 use throng_systems::sense::{CoverQuery, Sound};
 
 use crate::groups::{PackedDispatch, SubordinateOrder};
 use crate::messages::OutgoingMessage;
+use crate::motion::AgentChange;
 use crate::objects::ObjectQuery;
-use crate::{AgentId, Event, Formation, Visit};
+use crate::{AgentId, Event, Formation, Impulse, Visit};
 
 /// A change that a tree has queued in its chunk's outbox.
 pub(crate) enum Request {
@@ -29,6 +30,10 @@ pub(crate) enum Request {
     /// Has an agent follow a target with a reach, at a pace.
     Follow(AgentId, (AgentId, f32), f32),
     Despawn(AgentId),
+    /// This and the next wait for the end of the step.
+    Change(AgentId, AgentChange),
+    /// Knocks an agent away from a point. It keeps the impulse's direction only if it is on that point.
+    KnockAway(AgentId, Vec2, Impulse),
     Order(SubordinateOrder),
     /// Sets the report of the unit with this index.
     Report(u32, PackedDispatch),

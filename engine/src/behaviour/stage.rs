@@ -16,7 +16,10 @@ use super::trees::Trees;
 use crate::CrowdId;
 use crate::core::Workers;
 use crate::learning::NeighbourLookup;
-use crate::world::{ChunkIndex, CrowdState, Location, PerChunk, SpatialIndex};
+use crate::world::{
+    ChunkComponents, ChunkIndex, ComponentRows, Components, CrowdState, Location, PerChunk,
+    SpatialIndex,
+};
 
 /// Consecutive rows of a crowd that has a tree or a scent.
 struct Chunk<'a, M> {
@@ -30,13 +33,14 @@ struct Chunk<'a, M> {
     bound_tree: Option<&'a BoundTree>,
     index: &'a ChunkIndex,
     outbox: &'a mut Vec<Request>,
+    components: ChunkComponents<'a>,
 }
 
 /// The stage that ticks trees. A far agent thinks once in `far_stride` turns. Leaves queue their
 /// requests in the `outboxes`.
 pub(crate) fn tick_trees(
     workers: &mut Workers,
-    crowds: &mut [CrowdState],
+    (crowds, components): (&mut [CrowdState], &mut Components),
     trees: &Trees,
     env: Environment<'_>,
     far_stride: u32,
@@ -65,7 +69,11 @@ pub(crate) fn tick_trees(
 
     let (mut indices, mut outboxes, mut watched) =
         (&index.chunks[..], &mut outboxes[..], &watched[..]);
+    let are_used =
+        components.keys().next().is_some() && trees.iter().any(|(_, tree)| tree.uses_components());
+    let mut components = if are_used { components.by_chunk() } else { Vec::new() }.into_iter();
     let chunks = crowds.iter_mut().zip((0..).map(CrowdId)).filter_map(|(crowd, id)| {
+        let mut components = components.next().unwrap_or_default().into_iter();
         let (count, takes_part) = (crowd.table.len().div_ceil(CHUNK_ROWS), takes_part(crowd));
         let per_chunk = indices.split_off(..count)?.iter().zip(take_front(&mut outboxes, count));
         let watched = watched.split_off(..watched.partition_point(|at| at.crowd == id))?;
@@ -84,6 +92,7 @@ pub(crate) fn tick_trees(
             bound_tree,
             index,
             outbox,
+            components: components.next().unwrap_or_default(),
         }))
     });
     let mut phase = workers.scheduler.phase("decide");
@@ -109,6 +118,7 @@ fn tick_chunk<'a>(
         bound_tree,
         index,
         outbox,
+        mut components,
     } = chunk;
     let mut bound_tree = bound_tree.map(|bound_tree| (bound_tree, bound_tree.scratch(arena)));
     let from_afar = &Environment { stride: far_stride, ..*env };
@@ -143,8 +153,14 @@ fn tick_chunk<'a>(
                     set_bits(agents & seeing).for_each(|lane| {
                         prefetch(&memory_records[lane * config.memory_capacity()])
                     });
-                    let rows =
-                        BlockRows { config, columns: columns.reborrow(), memory_records, outbox };
+                    let rows = BlockRows {
+                        config,
+                        columns: columns.reborrow(),
+                        memory_records,
+                        outbox,
+                        components: &mut components,
+                        first_row: first,
+                    };
                     bound_tree.tick(env, rows, &mut tree_state, scratch, agents, traced);
                 }
             }
@@ -154,7 +170,7 @@ fn tick_chunk<'a>(
 
 /// Halts every running node for some `rows` of a crowd, and returns the leaves' requests.
 pub(crate) fn halt_rows(
-    crowd: &mut CrowdState,
+    (crowd, components): (&mut CrowdState, &mut dyn ComponentRows),
     bound_tree: &BoundTree,
     env: &Environment<'_>,
     rows: Range<usize>,
@@ -174,7 +190,14 @@ pub(crate) fn halt_rows(
         );
         bound_tree.halt(
             env,
-            BlockRows { config, columns, memory_records, outbox: &mut requests },
+            BlockRows {
+                config,
+                columns,
+                memory_records,
+                outbox: &mut requests,
+                components,
+                first_row: first,
+            },
             &mut tree_states.block(first),
             &mut scratch,
             agents,

@@ -46,7 +46,9 @@ impl Trees {
 
     /// Gives a crowd another tree, once its old one has been halted. Agents keep the keys that both trees have.
     pub(crate) fn install(&mut self, world: &mut World, crowd: CrowdId, bound_tree: BoundTree) {
-        let CrowdState { table, tree_states, .. } = &mut world.crowds[crowd.index()];
+        let CrowdState { table, tree_states, component_presets, .. } =
+            &mut world.crowds[crowd.index()];
+        *component_presets = bound_tree.component_presets();
         *tree_states =
             Some(bound_tree.tree_states(table.len(), self.get(crowd).zip(tree_states.as_ref())));
         self.set(crowd, bound_tree);
@@ -100,6 +102,8 @@ impl Trees {
                 bound_tree,
                 tree_states,
                 row: at.row as usize,
+                crowd: at.crowd,
+                components: None,
             })
             .ok_or_else(|| no_tree(agent))
     }
@@ -115,7 +119,15 @@ impl Trees {
         let at = world.slots.locate(agent)?;
         let found = self.get(at.crowd).zip(world.crowds[at.crowd.index()].tree_states.as_mut());
         let (bound_tree, tree_states) = found.ok_or_else(|| no_tree(agent))?;
-        bound_tree.write(tree_states, at.row as usize, key, value, texts)
+        let (column, kind) = bound_tree.key(key, Some(value.kind()))?;
+        let packed = texts.pack(key, kind, value)?;
+        match bound_tree.component_at(column) {
+            Some(component) => world.components.write_key(component, at, packed),
+            None => (0..kind.width()).for_each(|part| {
+                *tree_states.value_mut(at.row as usize, column + part) = packed[part]
+            }),
+        }
+        Ok(())
     }
 }
 

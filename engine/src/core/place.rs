@@ -48,6 +48,11 @@ impl Place {
         Ok(check_point(name, self.point)?.extend(self.height.map_or(Ok(f32::NAN), check)?))
     }
 
+    /// As a vector, whose z is NaN if there is no height.
+    pub(crate) fn to_vec3(self) -> Vec3 {
+        Vec2::from(self.point).extend(self.height.unwrap_or(f32::NAN))
+    }
+
     /// The reverse of [`Self::checked`].
     pub(crate) fn from_vec3(place: Vec3) -> Self {
         Self { point: place.truncate().into(), height: Some(place.z).filter(|z| !z.is_nan()) }

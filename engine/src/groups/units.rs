@@ -40,7 +40,7 @@ pub(crate) struct Unit {
     pub(crate) leader: Option<AgentId>,
     pub(crate) strength: u32,
     /// The members' mean position when it was last updated.
-    pub(crate) centre: Vec2,
+    pub(crate) centre: Vec3,
     pub(crate) order: Option<PackedDispatch>,
     pub(crate) report: Option<PackedDispatch>,
 }
@@ -150,7 +150,7 @@ impl Units {
             let unit = &self.all[*unit as usize];
             let aside = |place: Vec2| {
                 place
-                    + (place - unit.centre).normalize_or(Vec2::X).perp()
+                    + (place - unit.centre.truncate()).normalize_or(Vec2::X).perp()
                         * (index as f32 - middle)
                         * spread
             };
@@ -208,20 +208,20 @@ impl Units {
     }
 
     /// The mean of its members' positions, or of its parts' centres by their strengths.
-    fn centre(&self, unit: &Unit, position: impl Fn(AgentId) -> Option<Vec2>) -> Vec2 {
+    fn centre(&self, unit: &Unit, position: impl Fn(AgentId) -> Option<Vec3>) -> Vec3 {
         let parts = unit
             .parts
             .iter()
             .map(|&part| &self.all[part as usize])
-            .map(|part| part.centre.as_dvec2() * f64::from(part.strength));
+            .map(|part| part.centre.as_dvec3() * f64::from(part.strength));
         let sum = unit
             .members
             .iter()
             .filter_map(|&member| position(member))
-            .map(|point| point.as_dvec2())
+            .map(|point| point.as_dvec3())
             .chain(parts)
             .reduce(|a, b| a + b);
-        sum.map_or(unit.centre, |sum| (sum / f64::from(unit.strength)).as_vec2())
+        sum.map_or(unit.centre, |sum| (sum / f64::from(unit.strength)).as_vec3())
     }
 }
 
@@ -335,13 +335,13 @@ impl Units {
             members,
             leader,
             strength,
-            centre: Vec2::ZERO,
+            centre: Vec3::ZERO,
             order: None,
             report: None,
         };
         unit.centre = self.centre(&unit, |member| {
             let (crowd, row) = world.slots.find(member)?.indices();
-            Some(world.crowds[crowd].table.view().positions[row])
+            Some(world.crowds[crowd].table.view().place(row))
         });
         self.all.push(unit);
         Ok(UnitId(self.all.len() as u32 - 1))
@@ -375,13 +375,14 @@ impl Units {
             Turns::new(CENTRE_UPDATES_PER_SECOND, world.time.dt, 0).period,
             world.crowds.iter().map(|crowd| crowd.table.view()),
         );
-        let positions: smallvec::SmallVec<[&[Vec2]; 8]> =
-            views.map(|view| view.positions).collect();
+        let positions: smallvec::SmallVec<[_; 8]> =
+            views.map(|view| (view.positions, view.verticals)).collect();
         for number in ((world.time.tick % period) as usize..self.all.len()).step_by(period as usize)
         {
             let position = |member| {
                 let (crowd, row) = world.slots.find(member)?.indices();
-                Some(positions[crowd][row])
+                let (points, verticals) = positions[crowd];
+                Some(points[row].extend(verticals.get(row).map_or(0.0, |own| own.height)))
             };
             self.all[number].centre = self.centre(&self.all[number], position);
         }

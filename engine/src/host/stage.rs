@@ -17,7 +17,7 @@ pub(crate) fn run_system(
     trees: &Trees,
     texts: &Texts,
 ) -> Vec<Vec<Command>> {
-    let World { crowds, components, slots, time, .. } = world;
+    let World { crowds, components, slots, time, query_index, .. } = world;
     let crowds = &crowds[..];
     let chosen = crowds
         .iter()
@@ -45,6 +45,8 @@ pub(crate) fn run_system(
             crowds,
             slots,
             texts,
+            query_index,
+            set: workers.instruction_set,
             trees,
             map,
             tick: time.tick,

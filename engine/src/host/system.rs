@@ -4,15 +4,18 @@ use std::fmt;
 use std::ops::Range;
 
 use throng_systems::crowd::View;
+use throng_systems::math::InstructionSet;
+use throng_systems::nav::Terrain;
 
 use crate::behaviour::Trees;
 use crate::command::Command;
 use crate::core::Texts;
 use crate::motion::AgentChange;
-use crate::world::{CrowdState, Page, Slots, no_such_component};
+use crate::queries::AgentSearch;
+use crate::world::{CrowdState, Page, QueryIndex, Slots, no_such_component};
 use crate::{
-    Agent, AgentId, Attribute, Component, ComponentId, CrowdId, Error, Impulse, Map, Message,
-    ObstacleId, Place, Result, SpawnTicket, Value,
+    Agent, AgentBody, AgentId, Attribute, Component, ComponentId, CrowdId, Error, Hit, Impulse,
+    Map, Message, ObstacleId, Place, Query, Result, SpawnTicket, Value,
 };
 
 /// When in a step a system runs. The systems of one phase run one after another, in the order in
@@ -77,6 +80,8 @@ pub struct Chunk<'a> {
     pub(crate) rows: Range<usize>,
     pub(crate) crowds: &'a [CrowdState],
     pub(crate) slots: &'a Slots,
+    pub(crate) query_index: &'a QueryIndex,
+    pub(crate) set: InstructionSet,
     pub(crate) texts: &'a Texts,
     pub(crate) trees: &'a Trees,
     pub(crate) map: Option<&'a Map>,
@@ -141,6 +146,21 @@ impl<'a> Chunk<'a> {
     pub fn place(&self, agent: AgentId) -> Result<Place> {
         let (crowd, row) = self.slots.locate(agent)?.indices();
         Ok(Place::xyz(self.crowds[crowd].table.view().place(row)))
+    }
+
+    /// The body of any agent.
+    pub fn body(&self, agent: AgentId) -> Result<AgentBody> {
+        let at = self.slots.locate(agent)?;
+        let crowd = &self.crowds[at.crowd.index()];
+        Ok(AgentBody::of(at.crowd, &crowd.table.view(), at.row as usize, &crowd.config.attributes))
+    }
+
+    /// As [`Simulation::query`](crate::Simulation::query).
+    pub fn query(&self, query: Query, hits: &mut Vec<Hit>) -> Result<()> {
+        let (set, terrain) = (self.set, self.map.map(Map::terrain));
+        let index =
+            self.query_index.of_crowds(set, terrain.is_some_and(Terrain::has_heights), self.crowds);
+        AgentSearch { set, index, slots: self.slots, terrain }.answer(&query, hits)
     }
 
     /// As [`Simulation::value`](crate::Simulation::value), for any agent.

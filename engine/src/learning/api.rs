@@ -47,10 +47,12 @@ impl Simulation {
         phase.job("observe", 20 * agents.len() * size, chunks, |(entries, rows), _| {
             for (&entry, row) in entries.iter().zip(rows.chunks_mut(size)) {
                 let (crowd, agent) = (entry.0.crowd.index(), batch.observer(entry));
-                let tree_states = state.world.crowds[crowd].tree_states.iter();
-                let values = tree_states.flat_map(|tree_states| {
-                    columns[crowd].iter().map(move |&column| tree_states.value(agent.row, column))
-                });
+                let tree = (!columns[crowd].is_empty())
+                    .then(|| state.agent_tree(agent.view.ids[agent.row]).ok())
+                    .flatten();
+                let values = columns[crowd]
+                    .iter()
+                    .filter_map(|&column| Some(tree?.packed(column, ValueKind::Number)?[0]));
                 sensor.observe(&scene, &agent, values, row);
             }
         });

@@ -71,6 +71,17 @@ impl CoverClaims {
         best_cover(self.cover.as_ref()?, terrain, query, |point| self.is_free_for(point, agent))
     }
 
+    /// The cover points `within` so many metres of `centre` that no other agent has claimed, in no fixed order.
+    pub(crate) fn free_within(
+        &self,
+        agent: AgentId,
+        centre: Vec3,
+        within: f32,
+    ) -> impl Iterator<Item = Vec3> {
+        let points = self.cover.iter().flat_map(move |cover| cover.within(centre, within));
+        points.filter(move |&point| self.is_free_for(point, agent))
+    }
+
     /// Whether the agent has claimed `point`, and is hidden from the threat there.
     pub(crate) fn is_still_cover(
         &self,

@@ -4,6 +4,7 @@ mod api;
 mod changes;
 mod cover_claims;
 mod descriptions;
+mod displaced;
 mod edits;
 mod level;
 mod link_queues;
@@ -26,7 +27,9 @@ pub(crate) use level::buffer_files;
 pub use level::{Bake, BakedLevel, Level, LevelTile, Up};
 pub(crate) use link_queues::{LinkQueues, Queueing};
 pub use map::{Airspace, Cells, Map, RayHit, Tactic};
-pub(crate) use map::{check_link_rules, check_size, cover_query, pick_place, reachable_from};
+pub(crate) use map::{
+    check_link_rules, check_size, cover_query, is_hidden_at, pick_place, reachable_from,
+};
 pub(crate) use obstacles::{ObstacleState, Obstacles};
 pub(crate) use orders::{
     change_agent, check_goal, check_position, give_order, request_path_if_needed, set_profile,

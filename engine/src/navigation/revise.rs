@@ -3,6 +3,7 @@
 use throng_systems::crowd::{Columns, GoalKind, Notice, Notices, OrderKind, depenetrate};
 use throng_systems::nav::{Costs, PathExtent, RequestState, RouteAgent, Terrain, WaypointPool};
 
+use super::displaced::find_free_spots;
 use super::edits::Edit;
 use super::paths::profile_costs;
 use super::revision::Revision;
@@ -21,7 +22,7 @@ fn margin(terrain: &Terrain) -> f32 {
 
 /// The `revise` stage: moves agents out of new obstacles, and marks the routes that need a new path.
 pub(crate) fn revise(
-    Workers { scheduler, arena, .. }: &mut Workers,
+    Workers { scheduler, arena, instruction_set }: &mut Workers,
     world: &mut World,
     navigation: &mut Navigation,
 
@@ -54,7 +55,7 @@ pub(crate) fn revise(
         revision: &navigation.revision,
     };
     let mut phase = scheduler.phase("revise");
-    let work = chunks(&mut world.crowds).zip(notices);
+    let work = chunks(&mut world.crowds).zip(&mut *notices);
     phase.job("revise", 50 * world.slots.living(), work, move |(mut chunk, notices), _| {
         for row in 0..chunk.rows() {
             stage.run(&mut chunk.columns, row, chunk.config.exits.len() > 1, |notice| {
@@ -63,7 +64,17 @@ pub(crate) fn revise(
         }
     });
     phase.run();
-    world.query_index.clear();
+    let mut displaced = Vec::new();
+    for (chunk, notices) in chunks(&mut world.crowds).zip(&*notices) {
+        let rows = notices.iter().filter(|(_, notice)| matches!(notice, Notice::Displaced));
+        displaced.extend(rows.map(|&(row, _)| chunk.columns.ids[usize::from(row)]));
+    }
+    displaced.iter().for_each(|&agent| world.reindex(agent));
+    if !displaced.is_empty() {
+        scheduler.serial("revise", || {
+            find_free_spots(*instruction_set, world, navigation.terrain(), &displaced)
+        });
+    }
     navigation.revision.end_step();
 }
 

@@ -108,10 +108,13 @@ impl Objects {
     }
 
     /// The positions of the objects of a kind within `reach`, nearest first.
-    pub(crate) fn near(&self, kind: usize, centre: Vec2, reach: f32) -> Vec<Vec2> {
+    pub(crate) fn near(&self, kind: usize, centre: Vec2, reach: f32) -> Vec<Vec3> {
         let mut found: Vec<_> = self.kinds[kind].objects.within(centre, reach).collect();
         found.sort_unstable_by_key(|(point, number)| (point.distance(centre).to_bits(), *number));
-        found.into_iter().map(|(point, _)| point).collect()
+        found
+            .into_iter()
+            .filter_map(|(_, number)| Some(self.objects[number as usize].as_ref()?.slots[0].0))
+            .collect()
     }
 
     pub(crate) fn reservation(&self, agent: AgentId) -> Option<&Reservation> {

@@ -42,6 +42,15 @@ impl<'a> AgentSearch<'a> {
         Ok(())
     }
 
+    /// The number of agents that a query finds, walls or not.
+    pub(crate) fn count(&self, query: &Query) -> Result<usize> {
+        let checked = self.check(query)?;
+        Ok(FOUND.with_borrow_mut(|found| {
+            self.index.find(self.set, &checked, None, found);
+            found.entries().len()
+        }))
+    }
+
     /// Appends the answer to a query, without those behind walls if they must be `in_sight`.
     pub(super) fn append(&self, query: &AgentQuery, in_sight: bool, hits: &mut Vec<Hit>) {
         let is_seen = self.terrain.filter(|_| in_sight).map(|terrain| {

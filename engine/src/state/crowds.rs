@@ -64,6 +64,7 @@ impl State {
             tree_states: None,
             animator_states: None,
             memory_records: Vec::new(),
+            component_presets: Vec::new(),
             row_order: Default::default(),
             listing: Default::default(),
         });

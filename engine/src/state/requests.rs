@@ -1,9 +1,14 @@
 //! Applying the requests that trees have made.
 
+use throng_systems::math::Vec2;
+
 use super::State;
-use crate::Event;
 use crate::behaviour::Request;
+use crate::command::Command;
+use crate::core::limits::SPEED;
+use crate::motion::AgentChange;
 use crate::zones::OrderContext;
+use crate::{AgentId, Event, Impulse};
 
 impl State {
     /// Applies one request, and adds any event for the host to `events`. Repeats of one failure are
@@ -61,6 +66,10 @@ impl State {
             Request::Follow(agent, order, pace) => {
                 self.following.begin(&mut self.world, self.navigation.as_mut(), agent, order, pace)
             }
+            Request::Change(..) | Request::KnockAway(..) => {
+                let change = self.change_in(&request).map(|change| Command::Change(vec![change]));
+                self.apply_all(change, events)
+            }
             Request::Despawn(agent) => self.leaving.push(agent),
             Request::Trace(agent, visit) => self.trees.traces.add(agent, visit),
             Request::Event(event) => match (events.last_mut(), *event) {
@@ -77,6 +86,24 @@ impl State {
             Request::StopFunction { script, function } => {
                 self.scripts.all[script].stopped.insert(function);
             }
+        }
+    }
+
+    /// The change to a living agent that a request asks for, if it does.
+    pub(crate) fn change_in(&self, request: &Request) -> Option<(AgentId, AgentChange)> {
+        match *request {
+            Request::Change(agent, change) => Some((agent, change)),
+            Request::KnockAway(agent, from, impulse) => {
+                let (away, given) = (
+                    self.world.position(self.world.slots.find(agent)?).truncate() - from,
+                    Vec2::from(impulse.velocity),
+                );
+                let velocity = away.try_normalize().map_or(given, |away| away * given.length());
+                // Just under the limit, so that rounding cannot take it over.
+                let velocity = velocity.clamp_length_max(0.999 * SPEED.max()).into();
+                Some((agent, AgentChange::Impulse(Impulse { velocity, ..impulse })))
+            }
+            _ => None,
         }
     }
 

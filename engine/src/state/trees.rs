@@ -6,7 +6,7 @@ use super::State;
 use crate::behaviour::{
     AgentTree, BoundTree, Environment, Resources, TreeConfig, Trees, halt_rows,
 };
-use crate::world::CrowdState;
+use crate::world::{Components, CrowdState};
 use crate::{AgentId, Behaviour, CrowdId, Map, Result, Value};
 
 impl State {
@@ -22,6 +22,7 @@ impl State {
             bus,
             policies,
             texts,
+            components: &self.world.components,
         }
     }
 
@@ -29,7 +30,7 @@ impl State {
     /// read.
     pub(crate) fn crowds_and_environment(
         &mut self,
-    ) -> (&mut [CrowdState], &Trees, Environment<'_>) {
+    ) -> ((&mut [CrowdState], &mut Components), &Trees, Environment<'_>) {
         let Self {
             world,
             navigation,
@@ -56,6 +57,8 @@ impl State {
             texts,
             map,
             neighbours: None,
+            others: None,
+            query_index: &world.query_index,
             slots: &world.slots,
             scripts,
             seed: world.seed,
@@ -63,12 +66,13 @@ impl State {
             dt: world.time.dt,
             stride: 1,
         };
-        (&mut world.crowds, trees, env)
+        ((&mut world.crowds, &mut world.components), trees, env)
     }
 
     /// An agent's tree and its state in that tree. Fails if its crowd has no tree.
     pub(crate) fn agent_tree(&self, agent: AgentId) -> Result<AgentTree<'_>> {
-        self.trees.agent_tree(&self.world.crowds, &self.world.slots, agent)
+        let tree = self.trees.agent_tree(&self.world.crowds, &self.world.slots, agent)?;
+        Ok(AgentTree { components: Some(&self.world.components), ..tree })
     }
 
     pub(crate) fn set_value(&mut self, agent: AgentId, key: &str, value: &Value) -> Result<()> {
@@ -79,10 +83,15 @@ impl State {
     /// makes.
     pub(super) fn halt_trees(&mut self, crowd: CrowdId, rows: Range<usize>) {
         self.trees.is_halting = true;
-        let (crowds, trees, env) = self.crowds_and_environment();
-        let requests = trees
-            .get(crowd)
-            .map(|bound_tree| halt_rows(&mut crowds[crowd.index()], bound_tree, &env, rows));
+        let ((crowds, components), trees, env) = self.crowds_and_environment();
+        let requests = trees.get(crowd).map(|bound_tree| {
+            halt_rows(
+                (&mut crowds[crowd.index()], &mut (components, crowd.index())),
+                bound_tree,
+                &env,
+                rows,
+            )
+        });
         self.trees.is_halting = false;
         let mut events = std::mem::take(&mut self.pending_events);
         requests.into_iter().flatten().for_each(|request| self.apply_request(request, &mut events));

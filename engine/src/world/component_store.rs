@@ -7,8 +7,9 @@ use std::hash::{Hash, Hasher};
 use serde_bytes::ByteBuf;
 use throng_systems::spatial::RowSwap;
 
+use super::key_component::KeyAccess;
 use super::slots::Location;
-use crate::core::check_name;
+use crate::core::{PackedValue, check_name};
 use crate::{Component, ComponentId, CrowdId, Error, ErrorKind, Result};
 
 /// Rows per page. Columns are split into pages so that a chunk can borrow its rows without knowing
@@ -25,6 +26,9 @@ trait Store: Any + Send + Sync {
     fn swap_rows(&mut self, crowd: usize, swaps: &[RowSwap]);
     fn copy_row(&mut self, from: Location, to: Location);
     fn pages(&mut self) -> Vec<Vec<&mut Page>>;
+    /// The page that has a row.
+    fn page(&self, crowd: usize, row: usize) -> Option<&Page>;
+    fn page_mut(&mut self, crowd: usize, row: usize) -> Option<&mut Page>;
     fn copy(&self) -> Box<dyn Store>;
     fn emptied(&self) -> Box<dyn Store>;
     /// The bytes of each crowd's column that has rows, with the crowd's index.
@@ -90,6 +94,14 @@ impl<T: Component> Store for Typed<T> {
             .collect()
     }
 
+    fn page(&self, crowd: usize, row: usize) -> Option<&Page> {
+        Some(self.crowds.get(crowd)?.get(row / PAGE_ROWS)?)
+    }
+
+    fn page_mut(&mut self, crowd: usize, row: usize) -> Option<&mut Page> {
+        Some(self.crowds.get_mut(crowd)?.get_mut(row / PAGE_ROWS)?)
+    }
+
     fn copy(&self) -> Box<dyn Store> {
         Box::new(self.clone())
     }
@@ -135,20 +147,22 @@ pub(crate) struct Components {
 struct Name {
     text: String,
     key: u64,
+    /// Set if it is a key of the blackboard too.
+    access: Option<KeyAccess>,
 }
 
 impl Components {
     /// Adds a component. `rows` has the number of agents in each crowd.
     pub(crate) fn add<T: Component>(
         &mut self,
-        name: &str,
+        (name, access): (&str, Option<KeyAccess>),
         initial: T,
         rows: &[usize],
     ) -> Result<ComponentId<T>> {
         check_name("component", name, self.stores.iter().map(|store| store.0.text.as_str()))?;
         let key = xxhash_rust::xxh3::xxh3_64(name.as_bytes());
         self.stores.push((
-            Name { text: name.to_owned(), key },
+            Name { text: name.to_owned(), key, access },
             filled(&Typed { initial, crowds: Vec::new() }, rows),
         ));
         Ok(ComponentId::new(self.stores.len() - 1, key))
@@ -172,6 +186,41 @@ impl Components {
 
     pub(crate) fn keys(&self) -> impl Iterator<Item = u64> {
         self.stores.iter().map(|(name, _)| name.key)
+    }
+
+    /// The components that are keys of the blackboard, each with its name and the hash of that.
+    pub(crate) fn key_components(&self) -> impl Iterator<Item = (&str, u64, KeyAccess)> {
+        self.stores
+            .iter()
+            .filter_map(|(name, _)| Some((name.text.as_str(), name.key, name.access?)))
+    }
+
+    /// Reads such a component from the row `first` on.
+    pub(crate) fn read_key(&self, key: u64, first: Location, values: &mut [PackedValue]) {
+        let Some((Name { access: Some(access), .. }, store)) =
+            self.stores.iter().find(|own| own.0.key == key)
+        else {
+            return;
+        };
+        let ((crowd, mut row), mut values) = (first.indices(), values);
+        while let Some(page) = store.page(crowd, row).filter(|_| !values.is_empty()) {
+            let (own, rest) = values.split_at_mut(values.len().min(PAGE_ROWS - row % PAGE_ROWS));
+            (access.read)(page, row % PAGE_ROWS, own);
+            (row, values) = (row + own.len(), rest);
+        }
+    }
+
+    /// Writes one row of such a component.
+    pub(crate) fn write_key(&mut self, key: u64, at: Location, value: PackedValue) {
+        let (access, (crowd, row)) =
+            (self.key_components().find(|own| own.1 == key).map(|own| own.2), at.indices());
+        if let Some((access, page)) = access.zip(self.page_mut(key, crowd, row)) {
+            (access.write)(page, row % PAGE_ROWS, &[value]);
+        }
+    }
+
+    pub(super) fn page_mut(&mut self, key: u64, crowd: usize, row: usize) -> Option<&mut Page> {
+        self.stores.iter_mut().find(|own| own.0.key == key)?.1.page_mut(crowd, row)
     }
 
     /// All pages, by component and crowd.

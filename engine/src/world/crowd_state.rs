@@ -8,6 +8,7 @@ use throng_systems::spatial::RowSwap;
 use super::listing::Listing;
 use super::row_order::RowOrder;
 use super::table::Table;
+use crate::core::PackedValue;
 use crate::{AgentId, Attribute};
 
 /// A crowd's settings, and all its per-agent data.
@@ -21,6 +22,8 @@ pub(crate) struct CrowdState {
     pub(crate) animator_states: Option<AnimatorStates>,
     /// [`CrowdConfig::memory_capacity`] entries for each row. The row's percept tells how many are in use.
     pub(crate) memory_records: Vec<MemoryRecord>,
+    /// What its tree starts key components with, each by the hash of its name.
+    pub(crate) component_presets: Vec<(u64, PackedValue)>,
     pub(crate) row_order: RowOrder,
     pub(crate) listing: Listing,
 }

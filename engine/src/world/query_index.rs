@@ -6,6 +6,7 @@ use throng_systems::crowd::{AgentIndex, View};
 use throng_systems::math::InstructionSet;
 use throng_systems::spatial::Body;
 
+use super::crowd_state::CrowdState;
 use super::state::World;
 use crate::AgentId;
 
@@ -40,6 +41,22 @@ impl QueryIndex {
         })
     }
 
+    /// As [`Self::get`], for the crowds themselves.
+    #[inline]
+    pub(crate) fn of_crowds(
+        &self,
+        set: InstructionSet,
+        has_heights: bool,
+        crowds: &[CrowdState],
+    ) -> &AgentIndex {
+        self.get(set, has_heights, || {
+            crowds
+                .iter()
+                .map(|crowd| (crowd.table.view(), crowd.config.attributes.team_bit()))
+                .collect()
+        })
+    }
+
     /// Drops the index, once many agents have moved.
     pub(crate) fn clear(&mut self) {
         if let Some(index) = self.current.take() {
@@ -62,10 +79,7 @@ impl World {
     /// All agents as they are now.
     #[inline]
     pub(crate) fn agent_index(&self, set: InstructionSet, has_heights: bool) -> &AgentIndex {
-        self.query_index.get(set, has_heights, || {
-            let crowds = self.crowds.iter();
-            crowds.map(|crowd| (crowd.table.view(), crowd.config.attributes.team_bit())).collect()
-        })
+        self.query_index.of_crowds(set, has_heights, &self.crowds)
     }
 
     /// Tells queries of an agent that is new, has been moved, or has another radius or team.

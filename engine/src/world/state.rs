@@ -88,6 +88,11 @@ impl World {
         target.extend(rows);
         self.list_term.leeway = 0.0;
         self.components.grow(crowd.index(), target.table.len());
+        for &(key, value) in &target.component_presets {
+            let new_rows =
+                (target.table.len() - rows.len()..target.table.len()).map(|row| row as u32);
+            new_rows.for_each(|row| self.components.write_key(key, Location { crowd, row }, value));
+        }
         rows.iter().for_each(|row| self.reindex(row.id));
     }
 
@@ -167,6 +172,7 @@ impl std::hash::Hash for World {
             memory_records,
             row_order,
             listing,
+            component_presets: _,
         } in crowds
         {
             let view = table.view();

@@ -167,7 +167,7 @@ fn describe<'a>(
     attempt(agents, |lane| {
         let (_, unit) = find(context, rank, lane)?;
         context.store_number(strength, lane, unit.strength as f32);
-        context.store_place(centre, lane, unit.centre.extend(f32::NAN));
+        context.store_place(centre, lane, unit.centre);
         context.store(leader, lane, pack_agent(unit.leader));
         Some(())
     })
@@ -269,23 +269,28 @@ fn choose_objectives(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks 
             context.place_or_here(around, lane)?.truncate(),
             context.number(within, lane),
         );
-        let mut sites = Some(env.objects.near(kind.index(), centre, reach))
+        let mut places = Some(env.objects.near(kind.index(), centre, reach))
             .filter(|sites| !sites.is_empty())?;
-        sites.truncate(MAX_SITES);
+        places.truncate(MAX_SITES);
+        let sites: Vec<Vec2> = places.iter().map(|place| place.truncate()).collect();
         let parts = unit
             .parts
             .iter()
             .map(|&part| &env.units.all[part as usize])
-            .map(|part| Force { strength: part.strength as f32, centre: part.centre });
+            .map(|part| Force { strength: part.strength as f32, centre: part.centre.truncate() });
         let own: Vec<_> = parts
-            .chain(unit.members.iter().map(|_| Force { strength: 1.0, centre: unit.centre }))
+            .chain(
+                unit.members
+                    .iter()
+                    .map(|_| Force { strength: 1.0, centre: unit.centre.truncate() }),
+            )
             .collect();
 
         // The foes nearest to each site count as one force. The agent's own army shows how much
         // influence one agent stamps, which converts influence to a number of foes.
         let per_agent = context
             .layer(friends)
-            .cells_within(unit.centre.extend(f32::NAN), reach)
+            .cells_within(unit.centre.with_z(f32::NAN), reach)
             .map(|(_, value)| value)
             .sum::<f32>()
             / env.units.strength_near(number, reach).max(1) as f32;
@@ -324,7 +329,7 @@ fn choose_objectives(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks 
             context.outbox.push(Request::Order(SubordinateOrder {
                 unit: number,
                 subordinates: index..index + 1,
-                order: PackedDispatch { place: Some(sites[site].extend(f32::NAN)), ..order },
+                order: PackedDispatch { place: Some(context.on_map(places[site])), ..order },
                 spread: 0.0,
             }));
         }

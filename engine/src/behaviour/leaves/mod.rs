@@ -1,22 +1,28 @@
 //! The built-in leaves. A leaf is one entry in a file's `LEAVES` and one function in that file.
 
 mod basic;
+pub(super) mod candidates;
+mod changing;
 mod command;
 mod influence;
 pub(super) mod learned;
 mod messages;
 mod moving;
 mod sensing;
+pub(super) mod spots;
 mod tactics;
+mod targets;
 
 use throng_systems::decide::{LeafCall, StatusMasks};
 
+use super::bind_context::BindContext;
+use super::compile::BoundLeaf;
 use super::leaf_context::LeafContext;
 use super::library::Library;
 use super::ports::{Port, PortType, given_ports};
-use crate::ValueKind;
 use crate::behaviour::xml::Element;
 use crate::core::limits::{DISTANCE, Limit, SHARE, TEAM};
+use crate::{Result, ValueKind};
 
 /// The declaration of a built-in leaf. The compiler and the palette know the leaf only by this.
 pub(super) struct BuiltInLeaf {
@@ -37,6 +43,8 @@ pub(super) enum Requirement {
     Turning,
     Waypoints,
     Cover,
+    /// The copy of other agents.
+    Others,
 }
 
 /// A leaf's function. It is given the mask of the agents to run for, and returns their statuses.
@@ -56,6 +64,9 @@ pub(super) fn all() -> impl Iterator<Item = &'static BuiltInLeaf> {
         moving::LEAVES,
         sensing::LEAVES,
         influence::LEAVES,
+        changing::LEAVES,
+        targets::LEAVES,
+        spots::LEAVES,
         tactics::LEAVES,
         messages::LEAVES,
         command::LEAVES,
@@ -95,6 +106,20 @@ impl BuiltInLeaf {
     }
 }
 
+/// Refuses the ports of a leaf that chooses among agents or places, if they do not go together or do not suit the crowd.
+pub(super) fn check_choices(
+    leaf: &BuiltInLeaf,
+    bound: &BoundLeaf,
+    context: Option<&BindContext<'_>>,
+) -> Result<()> {
+    let requirement = match leaf.name {
+        "CountAgents" | "PickTarget" => targets::requirement(bound)?,
+        "PickSpot" => spots::requirement(bound)?,
+        _ => return Ok(()),
+    };
+    context.map_or(Ok(()), |context| context.check_requirement(requirement))
+}
+
 const fn number(name: &'static str, limit: Limit, help: &'static str) -> Port<'static> {
     Port::new(name, PortType::Number(limit), help)
 }
@@ -113,6 +138,8 @@ const fn output(name: &'static str, kind: ValueKind, help: &'static str) -> Port
 
 const PACE: Port<'_> = number("pace", SHARE, "A share of the agent's top speed").with_default("1");
 const AROUND: Port<'_> = point("around", "The centre; by default the agent").optional();
+const WHO: Port<'_> =
+    Port::new("who", PortType::Input(ValueKind::Agent), "By default the agent itself").optional();
 const ONLY_TEAM: Port<'_> = number("team", TEAM, "Only this team").optional();
 /// A hidden port that holds the point to which the leaf last sent the agent.
 const CHOSEN: Port<'_> = Port::new("", PortType::Hidden(ValueKind::Point), "").optional();

@@ -89,7 +89,14 @@ fn move_to(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> Status
             context.store(chosen, lane, context.raw(goal, lane)?);
             context.start_walk(lane, chosen, pace)
         }),
-        LeafCall::Resume => each(agents, |lane| context.poll_walk(lane)),
+        LeafCall::Resume => each(agents, |lane| {
+            if matches!(pace, Binding::Column(..))
+                && context.point(chosen, lane) == Some(context.columns.goals[lane])
+            {
+                context.keep_pace(lane, pace);
+            }
+            context.poll_walk(lane)
+        }),
         LeafCall::Halt => {
             succeed(agents, |lane| context.cancel_walk(lane, context.point(chosen, lane)))
         }
@@ -106,6 +113,9 @@ fn follow(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> StatusM
             .filter(|&target| target != agent && context.env.slots.find(target).is_some());
         let wanted = target.map(|target| (target, REACH.clamp(context.number(reach, lane))));
         let own = order.filter(|order| wanted == Some((order.target, order.reach)));
+        if call == LeafCall::Resume && own.is_some() {
+            context.keep_pace(lane, pace);
+        }
         match (call, wanted, own) {
             (LeafCall::Enter | LeafCall::Resume, _, Some(own)) if own.is_in_reach => {
                 return Some(true);
@@ -150,6 +160,21 @@ impl LeafContext<'_> {
         let Some(goal) = self.place(goal, lane) else { return Some(false) };
         self.order(lane, OrderKind::Travel, goal, self.number(pace, lane));
         None
+    }
+
+    /// Has an agent that is on its way go at the `pace` that a key holds now.
+    #[inline]
+    pub(super) fn keep_pace(&mut self, lane: usize, pace: Binding) {
+        if matches!(pace, Binding::Column(..)) && self.columns.orders[lane].is_travelling() {
+            let pace = self.number(pace, lane);
+            let order = &mut self.columns.orders[lane];
+            // With no pace it has not looked after its path.
+            let sets_out = order.pace == 0.0 && pace > 0.0;
+            (order.pace, order.is_asleep) = (pace, false);
+            if sets_out {
+                self.columns.replan(lane);
+            }
+        }
     }
 
     /// Whether a walk has succeeded or failed; `None` while it goes on.

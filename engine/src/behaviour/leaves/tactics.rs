@@ -88,7 +88,12 @@ fn take_cover(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> Sta
             context.start_walk(lane, chosen, pace)
         }),
         LeafCall::Resume => each(agents, |lane| {
-            if claimed(context, lane).is_some() { context.poll_walk(lane) } else { Some(false) }
+            if claimed(context, lane).is_some() {
+                context.keep_pace(lane, pace);
+                context.poll_walk(lane)
+            } else {
+                Some(false)
+            }
         }),
         LeafCall::Halt => succeed(agents, |lane| {
             context.cancel_walk(
@@ -162,6 +167,7 @@ fn resume_use_object(context: &mut LeafContext<'_>, lane: usize) -> Option<bool>
     if context.columns.goals[lane] != reservation.place.truncate() {
         return Some(false);
     }
+    context.keep_pace(lane, pace);
     // An agent that is blocked on its way to the queue keeps its turn.
     if !reservation.has_slot && context.columns.orders[lane].is_travelling() {
         return None;

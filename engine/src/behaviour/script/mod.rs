@@ -26,12 +26,7 @@ const ASSIGNMENTS: &[&str] = &[":=", "=", "+=", "-=", "*=", "/="];
 
 /// Compiles statements that are separated by `;`.
 pub(super) fn statements(keys: &mut KeyBinder<'_>, script: &str) -> Result<Bytecode> {
-    let mut parser = Parser::new(keys, script)?;
-    while parser.has_more() {
-        parser.statement()?;
-        parser.end_of_part()?;
-    }
-    Ok(parser.out.code)
+    Parser::new(keys, script)?.statements()
 }
 
 /// Compiles one expression to bytecode that returns its truth value.
@@ -53,16 +48,42 @@ pub(super) fn statements_and_condition(keys: &mut KeyBinder<'_>, script: &str) -
 pub(super) fn numbers(keys: &mut KeyBinder<'_>, script: &str) -> Result<Vec<Bytecode>> {
     let (mut parser, mut codes) = (Parser::new(keys, script)?, Vec::new());
     while parser.has_more() {
-        let value = parser.expression()?;
-        parser.end_of_part()?;
-        let number = parser.out.number(value)?;
-        let bounded = parser.out.code.unary(Unary::Clamp(NUMBER.max()), number);
-        codes.push(std::mem::take(&mut parser.out.code).with_result(bounded));
+        codes.push(parser.number()?);
     }
     Ok(codes)
 }
 
+/// What a script about a candidate is for.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum ScriptRole {
+    Filter,
+    Score,
+    Statements,
+}
+
+/// What a script calls its candidate, and a function that gives the key for the name of a field.
+type Fields<'a> = (&'a str, &'a mut dyn FnMut(&mut KeyBinder<'_>, &str) -> Result<usize>);
+
+/// Compiles a script that can name the `fields` of a candidate.
+pub(super) fn about<'a>(
+    keys: &'a mut KeyBinder<'_>,
+    fields: Fields<'a>,
+    role: ScriptRole,
+    script: &'a str,
+) -> Result<Bytecode> {
+    let mut parser = Parser { fields: Some(fields), ..Parser::new(keys, script)? };
+    match role {
+        ScriptRole::Filter => parser.condition(),
+        ScriptRole::Statements => parser.statements(),
+        ScriptRole::Score => {
+            let code = parser.number()?;
+            if parser.has_more() { Err(parser.expected("the end of the score")) } else { Ok(code) }
+        }
+    }
+}
+
 struct Parser<'a, 'k> {
+    fields: Option<Fields<'a>>,
     tokens: Vec<(Token<'a>, &'a str)>,
     next: usize,
     depth: usize,
@@ -77,7 +98,7 @@ impl<'a, 'k> Parser<'a, 'k> {
                 "a script may have at most {MAX_TOKENS} words and signs"
             )));
         }
-        Ok(Self { tokens, next: 0, depth: 0, out: Emitter::new(keys) })
+        Ok(Self { fields: None, tokens, next: 0, depth: 0, out: Emitter::new(keys) })
     }
 
     fn peek(&self) -> Token<'a> {
@@ -125,6 +146,38 @@ impl<'a, 'k> Parser<'a, 'k> {
         if self.peek() == Token::End { Ok(()) } else { self.expect(";") }
     }
 
+    fn statements(mut self) -> Result<Bytecode> {
+        while self.has_more() {
+            self.statement()?;
+            self.end_of_part()?;
+        }
+        Ok(self.out.code)
+    }
+
+    /// One numeric expression, as bytecode of its own.
+    fn number(&mut self) -> Result<Bytecode> {
+        let value = self.expression()?;
+        self.end_of_part()?;
+        let number = self.out.number(value)?;
+        let bounded = self.out.code.unary(Unary::Clamp(NUMBER.max()), number);
+        Ok(std::mem::take(&mut self.out.code).with_result(bounded))
+    }
+
+    /// The key for a `field` of a candidate that is called `subject`.
+    fn field(&mut self, subject: &str, field: &str) -> Result<usize> {
+        match &mut self.fields {
+            Some((known, bind)) if *known == subject => bind(self.out.keys, field),
+            Some((known, _)) => Err(Error::format(format!(
+                "this node calls its candidate `{known}`, not `{}`",
+                excerpt(subject)
+            ))),
+            None => Err(Error::format(format!(
+                "`{}.` can stand only in PickTarget, CountAgents, ReadAgent and PickSpot",
+                excerpt(subject)
+            ))),
+        }
+    }
+
     fn condition(mut self) -> Result<Bytecode> {
         let value = self.expression()?;
         self.end_of_part()?;
@@ -144,6 +197,12 @@ impl<'a, 'k> Parser<'a, 'k> {
         };
         if !ASSIGNMENTS.contains(&operator) {
             return self.expression();
+        }
+        if name.contains('.') {
+            return Err(Error::format(format!(
+                "`{}` can only be read; send a message to change it",
+                excerpt(name)
+            )));
         }
         self.next += 2;
         // Only `:=` counts as writing a key. The other assignments need the key to get its first
@@ -219,7 +278,11 @@ impl<'a, 'k> Parser<'a, 'k> {
                 }
                 self.out.call(name, &arguments)
             }
-            Token::Name(name) => self.out.keys.key(name, false).map(|key| self.out.key(key)),
+            Token::Name(name) => match name.split_once('.') {
+                Some((subject, field)) => self.field(subject, field),
+                None => self.out.keys.key(name, false),
+            }
+            .map(|key| self.out.key(key)),
             Token::Operator(_) | Token::End => {
                 let inner = self.expression()?;
                 self.expect(")").map(|()| inner)

@@ -42,7 +42,14 @@ pub(super) fn tokens(script: &str) -> Result<Vec<(Token<'_>, &str)>> {
                 let is_end = |&(at, letter): &(usize, char)| {
                     at > 0 && !letter.is_alphanumeric() && letter != '_'
                 };
-                let length = rest.char_indices().find(is_end).map_or(rest.len(), |(at, _)| at);
+                let word =
+                    |text: &str| text.char_indices().find(is_end).map_or(text.len(), |(at, _)| at);
+                let mut length = word(rest);
+                // A field of a candidate, as in `other.health`.
+                let field = rest[length..].strip_prefix('.').filter(|field| {
+                    field.starts_with(|first: char| first.is_alphabetic() || first == '_')
+                });
+                length += field.map_or(0, |field| 1 + word(field));
                 let token = match &rest[..length] {
                     "true" => Token::Number(1.0),
                     "false" => Token::Number(0.0),

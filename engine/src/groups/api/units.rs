@@ -37,6 +37,8 @@ pub struct UnitState {
     pub strength: usize,
     /// The mean position of those agents. It lags by up to half a second for each rank.
     pub centre: [f32; 2],
+    /// The z of that.
+    pub centre_height: f32,
     /// The last order that it was given.
     pub order: Option<Dispatch>,
     /// The last report that it made.
@@ -114,7 +116,8 @@ impl Simulation {
             members: unit.members.clone(),
             leader: unit.leader,
             strength: unit.strength as usize,
-            centre: unit.centre.into(),
+            centre: unit.centre.truncate().into(),
+            centre_height: unit.centre.z,
             order: unit.order.map(unpack),
             report: unit.report.map(unpack),
         })

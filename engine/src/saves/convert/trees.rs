@@ -62,6 +62,7 @@ pub(super) fn restore(state: &mut State, crowds: &[durable::Crowd]) -> Result<()
             state.cover.prepare(navigation.terrain());
         }
         state.world.crowds[crowd.index()].tree_states = Some(states);
+        state.world.crowds[crowd.index()].component_presets = bound_tree.component_presets();
         state.trees.set(crowd, bound_tree);
     }
     Ok(())

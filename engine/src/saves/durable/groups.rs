@@ -57,7 +57,7 @@ pub struct Unit {
     pub parts: Vec<u32>,
     /// Each with its own order.
     pub members: Vec<(AgentId, Option<Dispatch>)>,
-    pub centre: [f32; 2],
+    pub centre: [f32; 3],
     pub order: Option<Dispatch>,
     pub report: Option<Dispatch>,
 }

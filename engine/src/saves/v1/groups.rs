@@ -81,7 +81,7 @@ impl Units {
             superior: unit.superior,
             parts: unit.parts,
             members: unit.members.into_iter().map(member).collect(),
-            centre: unit.centre,
+            centre: [unit.centre[0], unit.centre[1], 0.0],
             order: unit.order.map(dispatch),
             report: unit.report.map(dispatch),
         };

@@ -1,8 +1,9 @@
 //! The host's own data on agents.
 
 use crate::command::Command;
+use crate::world::KeyAccess;
 use crate::world::component_store::PAGE_ROWS;
-use crate::{AgentId, Component, ComponentId, Result, Simulation};
+use crate::{AgentId, Component, ComponentId, Error, KeyComponent, Result, Simulation};
 
 impl Simulation {
     /// Gives all present and future agents a component that starts as `initial`. Saves identify it
@@ -13,7 +14,26 @@ impl Simulation {
         initial: T,
     ) -> Result<ComponentId<T>> {
         let rows = self.state.world.crowd_sizes();
-        self.state.world.components.add(name, initial, &rows)
+        self.state.world.components.add((name, None), initial, &rows)
+    }
+
+    /// As [`Self::add_component`], for one that is also the key of that name in every tree. Trees read and write the component itself.
+    /// Add it before the crowds whose trees name it. A crowd's [starting value](crate::Crowd::value) for the key replaces `initial`.
+    pub fn add_key_component<T: KeyComponent>(
+        &mut self,
+        name: &str,
+        initial: T,
+    ) -> Result<ComponentId<T>> {
+        if let Some((crowd, _)) =
+            self.state.trees.iter().find(|(_, tree)| tree.find_key(name).is_some())
+        {
+            return Err(Error::invalid(format!(
+                "the tree of crowd {} has the key `{name}` already; add the component first",
+                crowd.index()
+            )));
+        }
+        let rows = self.state.world.crowd_sizes();
+        self.state.world.components.add((name, Some(KeyAccess::of::<T>())), initial, &rows)
     }
 
     /// One agent's value of a component.
