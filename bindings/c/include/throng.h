@@ -397,6 +397,31 @@ typedef uint32_t ThrongNames;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// Which agents a query asks for.
+enum ThrongShape
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Those whose centres are within `radius` of `from`.
+    THRONG_SHAPE_WITHIN = 0,
+    // The `limit` whose centres are nearest to `from`, however far off.
+    THRONG_SHAPE_NEAREST = 1,
+    // Those whose centres are in the box between the corners `from` and `to`, as seen from above.
+    THRONG_SHAPE_BOX = 2,
+    // Those whose centres are within `radius` of `from`, and in a cone of `angle` round the direction `to`.
+    THRONG_SHAPE_CONE = 3,
+    // Those whose bodies come within `radius` of the line from `from` to `to`. With 0 it is a ray.
+    THRONG_SHAPE_SWEEP = 4,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ThrongShape ThrongShape;
+#else
+typedef uint32_t ThrongShape;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // What a blackboard key, a port or an argument holds.
 enum ThrongValueKind
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -1017,6 +1042,20 @@ typedef struct ThrongAgentState {
     ThrongBool is_in_reach;
     // The agent's team.
     uint32_t team;
+    // The agent's priority in avoidance.
+    uint32_t priority;
+    // The avoidance layer that it is on.
+    uint32_t avoidance_layer;
+    // Whether it holds its ground.
+    ThrongBool hold;
+    // The range of its sight in metres; NAN without eyes.
+    float sight_range;
+    // The faintest sound that it hears, in decibels; NAN without ears.
+    float hearing_threshold;
+    // The value above which it smells its layer; NAN without a nose.
+    float smell_threshold;
+    // The velocity at which it is knocked back; zero unless it is.
+    struct ThrongVec2 knockback;
 } ThrongAgentState;
 
 // What a gauge has measured.
@@ -1038,6 +1077,54 @@ typedef struct ThrongReading {
     // The gauge's name.
     const char *name;
 } ThrongReading;
+
+// A question about which agents are somewhere. On a level or in the air, a place whose z is not NAN
+// counts heights too.
+typedef struct ThrongQuery {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // The kind of query, as a `ThrongShape`, which says what the next four fields mean.
+    uint32_t shape;
+    // The centre, the first corner, the apex or the start.
+    struct ThrongVec3 from;
+    // The opposite corner, the direction or the end.
+    struct ThrongVec3 to;
+    // In metres.
+    float radius;
+    // The whole angle of a cone, in degrees.
+    float angle;
+    // An agent to leave out, such as the one who asks.
+    ThrongAgentId ignored;
+    // A bit for each team to find; by default all.
+    uint32_t teams;
+    // The most agents to find, which are the nearest; by default all.
+    uint32_t limit;
+    // Whether to leave out those behind walls, floors and closed obstacles.
+    ThrongBool in_sight;
+    // Whether to find only those whose z is between `low` and `high`.
+    ThrongBool has_heights;
+    // The lowest z.
+    float low;
+    // The highest z.
+    float high;
+} ThrongQuery;
+
+// The answers to a batch of queries, one after another. Each lists its agents nearest first. The lists
+// belong to the simulation, and are valid until its next query.
+typedef struct ThrongHits {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // Always 0.
+    uint32_t reserved;
+    // The length of `agents` and of `distances`.
+    size_t count;
+    // The hits of query `i` are those from `offsets[i]` up to `offsets[i + 1]`.
+    const size_t *offsets;
+    // The agents that were found.
+    const ThrongAgentId *agents;
+    // Metres from the query's place to each centre, or along a sweep to each body.
+    const float *distances;
+} ThrongHits;
 
 // Something that happened in the last step. Its kind says which fields are set; the rest are 0.
 typedef struct ThrongEvent {
@@ -1269,6 +1356,26 @@ typedef struct ThrongRecollection {
     uint32_t reserved;
 } ThrongRecollection;
 
+// The cells of an influence layer.
+typedef struct ThrongLayer {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // The width of a cell in metres.
+    float cell_size;
+    // The low corner of the first cell.
+    struct ThrongVec2 origin;
+    // The number of cells along x.
+    uint32_t columns;
+    // The number of cells along y.
+    uint32_t rows;
+    // Whether the layer is a team's fog of war: 1 where the team sees now, 0.5 where it has seen, else 0.
+    ThrongBool is_fog;
+    // That team.
+    uint32_t team;
+    // The cells that take memory now.
+    uint64_t live_cells;
+} ThrongLayer;
+
 // Sets `blocked[i]` if something lies between `from` and `ends[i]`. All are 0 at first. It is called on
 // all of a step's threads at once, and runs repeat only if its answers do.
 typedef void (*ThrongRayTest)(void *user,
@@ -1385,6 +1492,20 @@ typedef struct ThrongFrame {
     // All the seconds that were never simulated because of `max_steps`.
     float dropped;
 } ThrongFrame;
+
+// The clips that a renderer mixes for one agent, the heaviest first.
+typedef struct ThrongPose {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // How many items of the arrays are set; 0 without an animator.
+    uint32_t clip_count;
+    // Each clip's place in the list of `throng_read_clips`.
+    uint32_t clips[4];
+    // The share of each clip that has been played, from 0 to 1.
+    float times[4];
+    // Each clip's share of the pose. They add up to 1.
+    float weights[4];
+} ThrongPose;
 
 // A line in the world.
 typedef struct ThrongLine {
@@ -1563,7 +1684,7 @@ ThrongResult throng_map_read_floors(const struct ThrongMap *map,
 ThrongResult throng_map_read_cover(const struct ThrongMap *map,
                                    struct ThrongVec3 centre,
                                    float within,
-                                   struct ThrongVec2 *points,
+                                   struct ThrongVec3 *points,
                                    size_t capacity,
                                    size_t *count);
 
@@ -1825,7 +1946,7 @@ ThrongResult throng_read_path(struct ThrongSimulation *simulation,
                               size_t *count);
 
 // Reads the id of every living agent, crowd after crowd. All reads of every agent share this order,
-// which holds until an agent is spawned, is despawned or leaves.
+// which holds until an agent is spawned, is despawned, leaves or changes its crowd.
 ThrongResult throng_read_ids(struct ThrongSimulation *simulation,
                              ThrongAgentId *ids,
                              size_t capacity,
@@ -1867,6 +1988,18 @@ ThrongResult throng_read_radii(struct ThrongSimulation *simulation,
                                size_t capacity,
                                size_t *count);
 
+// Reads every agent's top speed, which is 0 while it holds.
+ThrongResult throng_read_speeds(struct ThrongSimulation *simulation,
+                                float *speeds,
+                                size_t capacity,
+                                size_t *count);
+
+// Reads every agent's team.
+ThrongResult throng_read_teams(struct ThrongSimulation *simulation,
+                               uint32_t *teams,
+                               size_t capacity,
+                               size_t *count);
+
 // Reads the ids of one crowd's agents.
 ThrongResult throng_read_agents_of(struct ThrongSimulation *simulation,
                                    ThrongCrowdId crowd,
@@ -1904,6 +2037,34 @@ ThrongResult throng_read_readings(struct ThrongSimulation *simulation,
                                   struct ThrongReading *readings,
                                   size_t capacity,
                                   size_t *count);
+
+// Changes one setting of `count` agents, each to its own value. `name` is "speed", "radius", "team",
+// "priority", "avoidance_layer", "hold" (1 or 0), "sight_range", "hearing_threshold" or "smell_threshold".
+ThrongResult throng_set_attribute(struct ThrongSimulation *simulation,
+                                  const char *name,
+                                  const ThrongAgentId *agents,
+                                  const float *values,
+                                  size_t count);
+
+// Knocks each agent back at its velocity. It slides along walls, pushes those whom it hits, and loses
+// `braking` metres per second in a second, or 10 if that is 0.
+ThrongResult throng_apply_impulse(struct ThrongSimulation *simulation,
+                                  const ThrongAgentId *agents,
+                                  const struct ThrongVec2 *velocities,
+                                  size_t count,
+                                  float braking);
+
+// Moves agents to another crowd, and gives them all its settings. They keep their ids, places and components.
+ThrongResult throng_transfer(struct ThrongSimulation *simulation,
+                             const ThrongAgentId *agents,
+                             size_t count,
+                             ThrongCrowdId crowd);
+
+// Answers `count` queries about the agents as they are now, on all threads.
+ThrongResult throng_query(struct ThrongSimulation *simulation,
+                          const struct ThrongQuery *queries,
+                          size_t count,
+                          struct ThrongHits *hits);
 
 // Reads the events of the last step, whose order is deterministic.
 ThrongResult throng_read_events(struct ThrongSimulation *simulation,
@@ -2241,6 +2402,22 @@ ThrongResult throng_get_influence(struct ThrongSimulation *simulation,
                                   size_t count,
                                   float *values);
 
+// Gets the cells of an influence layer.
+ThrongResult throng_get_layer(struct ThrongSimulation *simulation,
+                              const char *layer,
+                              struct ThrongLayer *grid);
+
+// Gets a window of a layer's cells, row after row: `columns` times `rows` values, from a first `column` and
+// `row` on. On a level they are of the floor at `height`, or with NAN the strongest of all floors.
+ThrongResult throng_get_layer_cells(struct ThrongSimulation *simulation,
+                                    const char *layer,
+                                    uint32_t column,
+                                    uint32_t row,
+                                    uint32_t columns,
+                                    uint32_t rows,
+                                    float height,
+                                    float *values);
+
 // Finds a layer's highest walkable cell `within` so many metres of `centre`.
 ThrongResult throng_highest_spot(struct ThrongSimulation *simulation,
                                  const char *layer,
@@ -2529,6 +2706,93 @@ ThrongResult throng_remote_set_open(const struct ThrongRemote *remote,
 // Queues `throng_publish`.
 ThrongResult throng_remote_publish(const struct ThrongRemote *remote,
                                    const struct ThrongMessage *message);
+
+// Queues `throng_set_attribute` for one agent.
+ThrongResult throng_remote_set_attribute(const struct ThrongRemote *remote,
+                                         const char *name,
+                                         ThrongAgentId agent,
+                                         float value);
+
+// Queues `throng_apply_impulse` for one agent.
+ThrongResult throng_remote_apply_impulse(const struct ThrongRemote *remote,
+                                         ThrongAgentId agent,
+                                         struct ThrongVec2 velocity,
+                                         float braking);
+
+// Queues `throng_transfer` for one agent.
+ThrongResult throng_remote_transfer(const struct ThrongRemote *remote,
+                                    ThrongAgentId agent,
+                                    ThrongCrowdId crowd);
+
+// Reads the velocity that every agent wanted in the last step, before it avoided anyone.
+ThrongResult throng_read_preferred_velocities(struct ThrongSimulation *simulation,
+                                              struct ThrongVec2 *velocities,
+                                              size_t capacity,
+                                              size_t *count);
+
+// Reads every agent's place in the cycle of its legs, from 0 up to 1; 0 in a crowd without a `stride`.
+ThrongResult throng_read_gait_phases(struct ThrongSimulation *simulation,
+                                     float *phases,
+                                     size_t capacity,
+                                     size_t *count);
+
+// Reads the share of its link that every agent has crossed, from 0 to 1, or -1 if it is on none.
+ThrongResult throng_read_link_progress(struct ThrongSimulation *simulation,
+                                       float *progress,
+                                       size_t capacity,
+                                       size_t *count);
+
+// Reads every agent's pose.
+ThrongResult throng_read_poses(struct ThrongSimulation *simulation,
+                               struct ThrongPose *poses,
+                               size_t capacity,
+                               size_t *count);
+
+// Gets one agent's pose.
+ThrongResult throng_get_pose(struct ThrongSimulation *simulation,
+                             ThrongAgentId agent,
+                             struct ThrongPose *pose);
+
+// Reads the names of the clips of a crowd's animator.
+ThrongResult throng_read_clips(struct ThrongSimulation *simulation,
+                               ThrongCrowdId crowd,
+                               const char **names,
+                               size_t capacity,
+                               size_t *count);
+
+// Gives a crowd that has a `stride` or an animator another animator: XML that begins with `<`, or else
+// the path of a file.
+ThrongResult throng_set_animator(struct ThrongSimulation *simulation,
+                                 ThrongCrowdId crowd,
+                                 const char *source);
+
+// As `throng_read_facings`, for this frame.
+ThrongResult throng_fixed_step_read_facings(const struct ThrongFixedStep *clock,
+                                            struct ThrongSimulation *simulation,
+                                            struct ThrongVec2 *facings,
+                                            size_t capacity,
+                                            size_t *count);
+
+// As `throng_read_gait_phases`, for this frame.
+ThrongResult throng_fixed_step_read_gait_phases(const struct ThrongFixedStep *clock,
+                                                struct ThrongSimulation *simulation,
+                                                float *phases,
+                                                size_t capacity,
+                                                size_t *count);
+
+// As `throng_read_link_progress`, for this frame.
+ThrongResult throng_fixed_step_read_link_progress(const struct ThrongFixedStep *clock,
+                                                  struct ThrongSimulation *simulation,
+                                                  float *progress,
+                                                  size_t capacity,
+                                                  size_t *count);
+
+// As `throng_read_poses`, for this frame.
+ThrongResult throng_fixed_step_read_poses(const struct ThrongFixedStep *clock,
+                                          struct ThrongSimulation *simulation,
+                                          struct ThrongPose *poses,
+                                          size_t capacity,
+                                          size_t *count);
 
 // Reads the lines of the map's walls, obstacles, polygons and links.
 ThrongResult throng_read_map_lines(struct ThrongSimulation *simulation,

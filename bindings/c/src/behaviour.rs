@@ -118,8 +118,7 @@ pub extern "C" fn throng_set_values(
     count: usize,
 ) -> ThrongResult {
     simulation.with(|simulation| {
-        let values = values.read_all("values", count)?;
-        let values: Vec<_> = values.iter().map(ThrongValue::convert).collect::<Result<_>>()?;
+        let values = values.convert_all("values", count, ThrongValue::convert)?;
         Ok(simulation.set_value_batch(
             key.text("key")?,
             agents_of(&agents, count)?.into_iter().zip(values),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use throng::FixedStep;
+use throng::{FixedStep, Simulation};
 
 use crate::failure::{Failure, guard};
 use crate::handle::HandleState;
@@ -12,6 +12,24 @@ use crate::{ThrongBool, ThrongResult, ThrongSimulation, ThrongVec3};
 
 /// Turns frame times into whole steps, and blends between the last two. Use it on one thread at a time.
 pub struct ThrongFixedStep(pub(crate) FixedStep);
+
+impl In<ThrongFixedStep> {
+    /// Gives C the result of one of the clock's bulk reads.
+    pub(crate) fn read_column<T, C>(
+        &self,
+        simulation: Out<ThrongSimulation>,
+        read: fn(&FixedStep, &Simulation, &mut Vec<T>),
+        convert: impl Fn(T) -> C,
+        (name, mut out): (&str, Out<C>),
+        capacity: Capacity,
+    ) -> ThrongResult {
+        simulation.with(|simulation| {
+            let mut column = Vec::new();
+            read(&self.get("clock")?.0, simulation, &mut column);
+            out.fill(name, capacity, column.into_iter().map(convert))
+        })
+    }
+}
 
 /// Makes a clock that takes at most `max_steps` steps in a frame, or 8 if that is 0, and drops the rest.
 #[unsafe(no_mangle)]

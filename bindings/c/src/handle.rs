@@ -8,6 +8,7 @@ use throng::{ComponentId, Simulation};
 use crate::failure::{Failure, Result, guard};
 use crate::pointers::Out;
 use crate::pool::ResultPool;
+use crate::queries::Answers;
 use crate::{ThrongResult, ThrongSimulation};
 
 /// A simulation, and the memory that C's reads of it need.
@@ -17,6 +18,7 @@ pub(crate) struct HandleState {
     pub(crate) pairs: Vec<[f32; 2]>,
     pub(crate) heights: Vec<f32>,
     pub(crate) components: BTreeMap<String, ComponentId<f32>>,
+    pub(crate) answers: Answers,
     /// The texts and lists that C has been given since the last step.
     pub(crate) pool: ResultPool,
 }
@@ -35,6 +37,7 @@ impl ThrongSimulation {
             simulation,
             pairs: vec![],
             heights: vec![],
+            answers: Answers::default(),
             components: BTreeMap::new(),
             pool: ResultPool::default(),
         };

@@ -8,7 +8,9 @@
 
 mod actor;
 mod agents;
+mod animation;
 mod behaviour;
+mod changes;
 mod characters;
 mod components;
 mod crowd;
@@ -23,6 +25,7 @@ mod handle;
 mod leaf;
 mod learning;
 mod map;
+mod map_queries;
 mod messages;
 mod names;
 mod objects;
@@ -54,7 +57,7 @@ pub use failure::*;
 pub use types::*;
 
 pub use map::*;
-pub use queries::*;
+pub use map_queries::*;
 
 pub use tiles::*;
 
@@ -73,6 +76,9 @@ pub use orders::*;
 pub use reads::*;
 
 pub use names::*;
+
+pub use changes::*;
+pub use queries::*;
 
 pub use events::*;
 pub use obstacles::*;
@@ -113,6 +119,7 @@ pub use fixed_step::*;
 
 pub use remote::*;
 
+pub use animation::*;
 pub use drawing::*;
 
 // Checks that handles may be shared between threads as the header says.

@@ -7,7 +7,9 @@ use throng::{RayTest, Sense};
 
 use crate::pointers::{Capacity, In, Out, User};
 use crate::types::{agent_id, agent_of};
-use crate::{ThrongAgentId, ThrongBool, ThrongResult, ThrongSimulation, ThrongSpot, ThrongVec3};
+use crate::{
+    ThrongAgentId, ThrongBool, ThrongResult, ThrongSimulation, ThrongSpot, ThrongVec2, ThrongVec3,
+};
 
 /// How something was noticed.
 #[derive(Clone, Copy)]
@@ -102,6 +104,79 @@ pub extern "C" fn throng_get_influence(
     })
 }
 
+/// The cells of an influence layer.
+#[repr(C)]
+pub struct ThrongLayer {
+    /// The struct's `sizeof`.
+    pub size: u32,
+    /// The width of a cell in metres.
+    pub cell_size: f32,
+    /// The low corner of the first cell.
+    pub origin: ThrongVec2,
+    /// The number of cells along x.
+    pub columns: u32,
+    /// The number of cells along y.
+    pub rows: u32,
+    /// Whether the layer is a team's fog of war: 1 where the team sees now, 0.5 where it has seen, else 0.
+    pub is_fog: ThrongBool,
+    /// That team.
+    pub team: u32,
+    /// The cells that take memory now.
+    pub live_cells: u64,
+}
+
+/// Gets the cells of an influence layer.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_get_layer(
+    simulation: Out<ThrongSimulation>,
+    layer: In<c_char>,
+    mut grid: Out<ThrongLayer>,
+) -> ThrongResult {
+    simulation.with(|simulation| {
+        let own = simulation.influence_grid(layer.text("layer")?)?;
+        grid.write(
+            "grid",
+            ThrongLayer {
+                size: 0,
+                cell_size: own.cell_size,
+                origin: own.origin.into(),
+                columns: own.columns as u32,
+                rows: own.rows as u32,
+                is_fog: own.fog_team.is_some().into(),
+                team: own.fog_team.unwrap_or(0),
+                live_cells: own.live_cells as u64,
+            },
+        )
+    })
+}
+
+/// Gets a window of a layer's cells, row after row: `columns` times `rows` values, from a first `column` and
+/// `row` on. On a level they are of the floor at `height`, or with NAN the strongest of all floors.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_get_layer_cells(
+    simulation: Out<ThrongSimulation>,
+    layer: In<c_char>,
+    column: u32,
+    row: u32,
+    columns: u32,
+    rows: u32,
+    height: f32,
+    mut values: Out<f32>,
+) -> ThrongResult {
+    simulation.with(|simulation| {
+        let span = |first: u32, count: u32| first as usize..first.saturating_add(count) as usize;
+        let (height, mut all) = (Some(height).filter(|height| !height.is_nan()), Vec::new());
+        simulation.read_influence(
+            layer.text("layer")?,
+            span(column, columns),
+            span(row, rows),
+            height,
+            &mut all,
+        )?;
+        values.put_each("values", &all, |&value| Ok(value))
+    })
+}
+
 /// Finds a layer's highest walkable cell `within` so many metres of `centre`.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_highest_spot(
@@ -112,8 +187,8 @@ pub extern "C" fn throng_highest_spot(
     mut spot: Out<ThrongSpot>,
 ) -> ThrongResult {
     simulation.with(|simulation| {
-        let found = simulation.highest_spot(layer.text("layer")?, centre.place(), within)?;
-        spot.write("spot", ThrongSpot::of(found.map(Into::into), simulation.map()))
+        let found = simulation.highest_spot_place(layer.text("layer")?, centre.place(), within)?;
+        spot.write("spot", ThrongSpot::of(found, simulation.map()))
     })
 }
 
@@ -127,8 +202,8 @@ pub extern "C" fn throng_lowest_spot(
     mut spot: Out<ThrongSpot>,
 ) -> ThrongResult {
     simulation.with(|simulation| {
-        let found = simulation.lowest_spot(layer.text("layer")?, centre.place(), within)?;
-        spot.write("spot", ThrongSpot::of(found.map(Into::into), simulation.map()))
+        let found = simulation.lowest_spot_place(layer.text("layer")?, centre.place(), within)?;
+        spot.write("spot", ThrongSpot::of(found, simulation.map()))
     })
 }
 

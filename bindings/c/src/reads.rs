@@ -84,6 +84,20 @@ pub struct ThrongAgentState {
     pub is_in_reach: ThrongBool,
     /// The agent's team.
     pub team: u32,
+    /// The agent's priority in avoidance.
+    pub priority: u32,
+    /// The avoidance layer that it is on.
+    pub avoidance_layer: u32,
+    /// Whether it holds its ground.
+    pub hold: ThrongBool,
+    /// The range of its sight in metres; NAN without eyes.
+    pub sight_range: f32,
+    /// The faintest sound that it hears, in decibels; NAN without ears.
+    pub hearing_threshold: f32,
+    /// The value above which it smells its layer; NAN without a nose.
+    pub smell_threshold: f32,
+    /// The velocity at which it is knocked back; zero unless it is.
+    pub knockback: ThrongVec2,
 }
 
 /// Gets one agent. For many, the reads below are far faster.
@@ -113,6 +127,13 @@ pub extern "C" fn throng_get_agent(
             follows: agent_id(followed.map(|(target, _)| target)),
             is_in_reach: followed.is_some_and(|(_, is_in_reach)| is_in_reach).into(),
             team: agent.team,
+            priority: agent.priority,
+            avoidance_layer: agent.avoidance_layer,
+            hold: agent.hold.into(),
+            sight_range: agent.sight_range.unwrap_or(f32::NAN),
+            hearing_threshold: agent.hearing_threshold.unwrap_or(f32::NAN),
+            smell_threshold: agent.smell_threshold.unwrap_or(f32::NAN),
+            knockback: agent.knockback.unwrap_or_default().into(),
         };
         state.write("state", converted)
     })
@@ -140,7 +161,7 @@ pub extern "C" fn throng_read_path(
 }
 
 /// Reads the id of every living agent, crowd after crowd. All reads of every agent share this order,
-/// which holds until an agent is spawned, is despawned or leaves.
+/// which holds until an agent is spawned, is despawned, leaves or changes its crowd.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_read_ids(
     simulation: Out<ThrongSimulation>,
@@ -275,6 +296,40 @@ pub extern "C" fn throng_read_radii(
         Simulation::read_radii,
         Into::into,
         ("radii", radii),
+        Capacity(capacity, count),
+    )
+}
+
+/// Reads every agent's top speed, which is 0 while it holds.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_read_speeds(
+    simulation: Out<ThrongSimulation>,
+    speeds: Out<f32>,
+    capacity: usize,
+    count: Out<usize>,
+) -> ThrongResult {
+    read_column(
+        simulation,
+        Simulation::read_speeds,
+        Into::into,
+        ("speeds", speeds),
+        Capacity(capacity, count),
+    )
+}
+
+/// Reads every agent's team.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_read_teams(
+    simulation: Out<ThrongSimulation>,
+    teams: Out<u32>,
+    capacity: usize,
+    count: Out<usize>,
+) -> ThrongResult {
+    read_column(
+        simulation,
+        Simulation::read_teams,
+        Into::into,
+        ("teams", teams),
         Capacity(capacity, count),
     )
 }

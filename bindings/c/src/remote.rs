@@ -2,8 +2,9 @@
 
 use std::ffi::c_char;
 
-use throng::Remote;
+use throng::{Attribute, Remote};
 
+use crate::changes::impulse;
 use crate::failure::{Result, guard};
 use crate::pointers::{In, Out};
 use crate::types::{agent_of, crowd_of, obstacle_of, ticket_id};
@@ -140,4 +141,38 @@ pub extern "C" fn throng_remote_publish(
     message: In<ThrongMessage>,
 ) -> ThrongResult {
     remote.send(|remote| Ok(remote.publish(&message.read("message")?.convert()?)?))
+}
+
+/// Queues `throng_set_attribute` for one agent.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_remote_set_attribute(
+    remote: In<ThrongRemote>,
+    name: In<c_char>,
+    agent: ThrongAgentId,
+    value: f32,
+) -> ThrongResult {
+    remote.send(|remote| {
+        Ok(remote.set_attribute(agent_of(agent)?, Attribute::named(name.text("name")?, value)?)?)
+    })
+}
+
+/// Queues `throng_apply_impulse` for one agent.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_remote_apply_impulse(
+    remote: In<ThrongRemote>,
+    agent: ThrongAgentId,
+    velocity: ThrongVec2,
+    braking: f32,
+) -> ThrongResult {
+    remote.send(|remote| Ok(remote.apply_impulse(agent_of(agent)?, impulse(velocity, braking))?))
+}
+
+/// Queues `throng_transfer` for one agent.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_remote_transfer(
+    remote: In<ThrongRemote>,
+    agent: ThrongAgentId,
+    crowd: ThrongCrowdId,
+) -> ThrongResult {
+    remote.send(|remote| Ok(remote.transfer(agent_of(agent)?, crowd_of(crowd))?))
 }

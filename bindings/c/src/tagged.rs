@@ -41,11 +41,11 @@ macro_rules! tagged {
 tagged! {
     inputs: ThrongAgent, ThrongArea, ThrongAreaCost, ThrongCrowd, ThrongMessageType, ThrongGrid, ThrongLeaf,
         ThrongLevel, ThrongLink, ThrongMessage, ThrongObstacle, ThrongOutline, ThrongPort, ThrongRouting,
-        ThrongScatter, ThrongSettings, ThrongValue, ThrongControls, ThrongDetail, ThrongObservers, ThrongScript;
+        ThrongScatter, ThrongSettings, ThrongValue, ThrongControls, ThrongDetail, ThrongObservers, ThrongScript, ThrongQuery;
     outputs: ThrongActorState, ThrongAgentState, ThrongEvent, ThrongLine, ThrongPath, ThrongRayHit,
         ThrongReport, ThrongSpot, ThrongAdded, ThrongCharacter, ThrongDivergence, ThrongFace, ThrongFact,
         ThrongFrame, ThrongMapInfo, ThrongNode, ThrongObject, ThrongReading, ThrongRecollection,
-        ThrongRecordingInfo, ThrongUnit, ThrongVisit
+        ThrongRecordingInfo, ThrongUnit, ThrongVisit, ThrongHits, ThrongLayer, ThrongPose
 }
 
 /// The size that C gave the first of `count` elements, which is also their stride.
@@ -90,6 +90,21 @@ impl<T: Input> In<T> {
     pub(crate) fn read_all(&self, name: &str, count: usize) -> Result<Vec<T>> {
         let stride = if count == 0 { 0 } else { stride(name, self.raw(), count)? };
         (0..count).map(|index| self.element(name, index, stride)).collect()
+    }
+
+    /// As [`Self::read_all`], but keeps only what `convert` makes of each element.
+    pub(crate) fn convert_all<U>(
+        &self,
+        name: &str,
+        count: usize,
+        convert: impl Fn(&T) -> Result<U>,
+    ) -> Result<Vec<U>> {
+        let stride = if count == 0 { 0 } else { stride(name, self.raw(), count)? };
+        let mut all = Vec::with_capacity(count);
+        for index in 0..count {
+            all.push(convert(&self.element(name, index, stride)?)?);
+        }
+        Ok(all)
     }
 
     fn element(&self, name: &str, index: usize, stride: usize) -> Result<T> {

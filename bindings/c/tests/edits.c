@@ -77,7 +77,7 @@ static void cover(void) {
     OK(throng_map_find_cover(map, AT(2, 9), AT(8, 9), 9, 0.25f, &spot));
     OK(throng_map_in_sight(map, spot.position, AT(8, 9), &in_sight));
     CHECK(spot.is_found && !in_sight);
-    ThrongVec2 point;
+    ThrongVec3 point;
     size_t count;
     OK(throng_map_read_cover(map, spot.position, 0.1f, &point, 1, &count));
     NEAR_XY(point, spot.position.x, spot.position.y, 0);

@@ -21,7 +21,7 @@ use crate::values::{read_values, value_array};
 /// Up to 64 agents of one crowd, for which a leaf is called. It is valid in that call only, and on its thread.
 ///
 /// Arrays have an item for each agent, and so do arguments, unless they have one for all. `where` picks the agents
-/// that a method acts on.
+/// that a method acts on. It acts on one after another, up to the first error.
 #[pyclass(frozen, module = "throng")]
 pub(crate) struct Actors {
     /// A `Batch`, or null while a method has it and once the call has ended.

@@ -4,6 +4,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyMapping};
 use throng::{Crowd, Detail, Routing, Scatter, Source};
 
+use crate::animation::read_animator;
 use crate::arguments::{Integer, agent_ids, crowd_id, whole};
 use crate::behaviour::read_tree;
 use crate::error::{Failure, Fallible, warn};
@@ -51,14 +52,15 @@ impl Simulation {
     }
 
     /// Adds a crowd without agents, and returns its number. It takes all keys of a scene's `[[crowd]]` but those about its
-    /// agents. `tree` may also be XML that begins with `<`.
-    #[pyo3(signature = (*, tree=None, main_tree=None, blackboard=None, **keys))]
+    /// agents. `tree` and `animator` may also be XML that begins with `<`.
+    #[pyo3(signature = (*, tree=None, main_tree=None, blackboard=None, animator=None, **keys))]
     fn add_crowd(
         &self,
         py: Python<'_>,
         tree: Option<&Bound<'_, PyAny>>,
         main_tree: Option<&str>,
         blackboard: Option<&Bound<'_, PyMapping>>,
+        animator: Option<&Bound<'_, PyAny>>,
         keys: Option<Bound<'_, PyDict>>,
     ) -> Fallible<usize> {
         let mut crowd = described(py, keys, |text| Crowd::from_toml(text, working_folder()))?;
@@ -67,6 +69,7 @@ impl Simulation {
             (None, Some(_)) => return Err(Failure::invalid("`main_tree` needs a `tree`")),
             (None, None) => {}
         }
+        crowd = animator.map(read_animator).transpose()?.into_iter().fold(crowd, Crowd::animator);
         for item in blackboard.map(|values| values.items()).transpose()?.into_iter().flatten() {
             let (key, value): (String, Bound<'_, PyAny>) = item.extract()?;
             crowd = crowd.value(&key, read_value(&key, &value)?);

@@ -15,12 +15,25 @@ use crate::simulation::{Simulation, World, last_events};
 #[pyclass(module = "throng")]
 pub(crate) struct FixedStep(pub(crate) throng::FixedStep);
 
+impl FixedStep {
+    /// Collects the result of one of the clock's bulk reads.
+    pub(crate) fn column<T>(
+        &self,
+        py: Python<'_>,
+        simulation: &Simulation,
+        read: fn(&throng::FixedStep, &throng::Simulation, &mut Vec<T>),
+    ) -> Fallible<Vec<T>> {
+        simulation.column(py, |engine, column| read(&self.0, engine, column))
+    }
+}
+
 #[pymethods]
 impl FixedStep {
     #[new]
     #[pyo3(signature = (*, max_steps=8))]
     fn new(max_steps: Integer) -> Fallible<Self> {
-        Ok(Self(throng::FixedStep::default().max_steps(whole("max_steps", max_steps)?)))
+        let clock = throng::FixedStep::default();
+        Ok(Self(clock.max_steps(whole("max_steps", max_steps)?)))
     }
 
     /// Takes the steps that are due after so many more `seconds`, and returns how many. `events()` then has those of all.
@@ -69,18 +82,11 @@ impl FixedStep {
 
     /// Where to draw each agent in this frame.
     fn positions<'py>(&self, py: Python<'py>, simulation: &Simulation) -> Fallible<Points<'py>> {
-        let Self(clock) = self;
-        Ok(point_array(
-            py,
-            simulation.column(py, |engine, column| clock.read_positions(engine, column))?,
-        )?)
+        Ok(point_array(py, self.column(py, simulation, throng::FixedStep::read_positions)?)?)
     }
 
     /// The z that goes with each of those.
     fn heights<'py>(&self, py: Python<'py>, simulation: &Simulation) -> Fallible<Numbers<'py>> {
-        let Self(clock) = self;
-        Ok(simulation
-            .column(py, |engine, column| clock.read_heights(engine, column))?
-            .into_pyarray(py))
+        Ok(self.column(py, simulation, throng::FixedStep::read_heights)?.into_pyarray(py))
     }
 }

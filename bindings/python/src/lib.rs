@@ -3,10 +3,12 @@
 
 mod actors;
 mod agents;
+mod animation;
 mod arguments;
 mod behaviour;
 mod bodies;
 mod callbacks;
+mod changes;
 mod components;
 mod describing;
 mod drawing;
@@ -22,6 +24,7 @@ mod map;
 mod messages;
 mod paths;
 mod perception;
+mod queries;
 mod reads;
 mod recordings;
 mod records;

@@ -9,7 +9,7 @@ use crate::arguments::{Integer, corners, floats, place, point, points, whole, wr
 use crate::error::{Failure, Fallible, detached, guarded, warn};
 use crate::keys::{Keys, described, working_folder};
 use crate::records::{
-    Numbers, Points, fields, for_each_place, optional_place, point_array, record, tuple,
+    Numbers, Points, fields, for_each_place, optional_place, place_array, record, tuple,
 };
 
 type Spot<'py> = Option<Bound<'py, PyTuple>>;
@@ -297,7 +297,7 @@ impl Map {
         self.ask(|map| map.connects(start, goal, radius))
     }
 
-    /// The cover points `within` so many metres of `centre`.
+    /// The x, y and z of the cover points `within` so many metres of `centre`.
     fn cover_points<'py>(
         &self,
         py: Python<'py>,
@@ -305,7 +305,10 @@ impl Map {
         within: f32,
     ) -> Fallible<Points<'py>> {
         let centre = place("centre", centre)?;
-        Ok(point_array(py, self.ask(|map| map.cover_points(centre, within))?)?)
+        Ok(place_array(
+            py,
+            self.ask(|map| map.cover_places(centre, within))?.into_iter().map(Some),
+        )?)
     }
 
     /// The cover from `threat` that `TakeCover` would choose `within` so many metres of `position`, or None.

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
+use numpy::{IntoPyArray, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use throng::{AgentId, Place, RayTest, Recollection};
 
-use crate::arguments::{Integer, agent_id, for_each_agent, optional_agent, place, truths};
+use crate::arguments::{Integer, agent_id, for_each_agent, optional_agent, place, truths, whole};
 use crate::callbacks::{Callbacks, Registration};
 use crate::error::Fallible;
 use crate::leaves::check_callable;
 use crate::records::{
-    fields, for_each_place, optional_place, owned, place_array, record, tuple, variant_name,
+    Points, fields, for_each_place, optional_place, owned, place_array, record, tuple, variant_name,
 };
 use crate::simulation::Simulation;
 
@@ -107,6 +108,46 @@ impl Simulation {
         })
     }
 
+    /// The cells of an influence layer.
+    fn layer<'py>(&self, py: Python<'py>, layer: &str) -> Fallible<Bound<'py, PyAny>> {
+        let grid = self.call(py, |engine| engine.influence_grid(layer))?;
+        let fields = fields!(
+            py,
+            origin = tuple(grid.origin),
+            cell_size = grid.cell_size,
+            columns = grid.columns,
+            rows = grid.rows,
+            live_cells = grid.live_cells,
+            fog_team = grid.fog_team
+        );
+        Ok(record("Layer", &fields)?)
+    }
+
+    /// The values of those cells, by row and column. `columns` and `rows` pick a window, each by its first index and the one
+    /// after its last. On a level they are of the floor at `height`, or else the strongest of all floors.
+    #[pyo3(signature = (layer, *, columns=None, rows=None, height=None))]
+    fn layer_cells<'py>(
+        &self,
+        py: Python<'py>,
+        layer: &str,
+        columns: Option<[Integer; 2]>,
+        rows: Option<[Integer; 2]>,
+        height: Option<f32>,
+    ) -> Fallible<Points<'py>> {
+        let grid = self.call(py, |engine| engine.influence_grid(layer))?;
+        let span = |name, given: Option<[Integer; 2]>, count| match given {
+            Some([first, end]) => Fallible::Ok(whole(name, first)?..whole(name, end)?),
+            None => Ok(0..count),
+        };
+        let (columns, rows) =
+            (span("a column", columns, grid.columns)?, span("a row", rows, grid.rows)?);
+        let (shape, mut values) = ([rows.len(), columns.len()], Vec::new());
+        self.call_detached(py, |engine| {
+            engine.read_influence(layer, columns, rows, height, &mut values)
+        })?;
+        Ok(values.into_pyarray(py).reshape(shape)?)
+    }
+
     /// The middle of a layer's highest walkable cell `within` so many metres of `centre`, or None.
     fn highest_spot<'py>(
         &self,
@@ -116,7 +157,10 @@ impl Simulation {
         within: f32,
     ) -> Fallible<Option<Bound<'py, PyTuple>>> {
         let centre = place("centre", centre)?;
-        optional_place(py, self.call(py, |engine| engine.highest_spot(layer, centre, within))?)
+        optional_place(
+            py,
+            self.call(py, |engine| engine.highest_spot_place(layer, centre, within))?,
+        )
     }
 
     /// As `highest_spot`, for the lowest.
@@ -128,6 +172,6 @@ impl Simulation {
         within: f32,
     ) -> Fallible<Option<Bound<'py, PyTuple>>> {
         let centre = place("centre", centre)?;
-        optional_place(py, self.call(py, |engine| engine.lowest_spot(layer, centre, within))?)
+        optional_place(py, self.call(py, |engine| engine.lowest_spot_place(layer, centre, within))?)
     }
 }

@@ -53,7 +53,7 @@ impl Simulation {
     }
 
     /// The id of every living agent. All arrays of agents share this order, which holds until one is
-    /// spawned, is despawned or leaves. Each is a copy.
+    /// spawned, is despawned, leaves or changes its crowd. Each is a copy.
     fn ids<'py>(&self, py: Python<'py>) -> Fallible<Ids<'py>> {
         Ok(id_array(py, self.column(py, throng::Simulation::read_ids)?))
     }
@@ -81,6 +81,16 @@ impl Simulation {
     /// Each agent's radius.
     fn radii<'py>(&self, py: Python<'py>) -> Fallible<Bound<'py, PyArray1<f32>>> {
         Ok(self.column(py, throng::Simulation::read_radii)?.into_pyarray(py))
+    }
+
+    /// Each agent's top speed, which is 0 while it holds.
+    fn speeds<'py>(&self, py: Python<'py>) -> Fallible<Bound<'py, PyArray1<f32>>> {
+        Ok(self.column(py, throng::Simulation::read_speeds)?.into_pyarray(py))
+    }
+
+    /// Each agent's team.
+    fn teams<'py>(&self, py: Python<'py>) -> Fallible<Bound<'py, PyArray1<u32>>> {
+        Ok(self.column(py, throng::Simulation::read_teams)?.into_pyarray(py))
     }
 
     /// The number of each agent's crowd.
@@ -113,6 +123,13 @@ impl Simulation {
             goal = state.goal.map(tuple),
             sees = state.sees.map(AgentId::to_bits),
             team = state.team,
+            priority = state.priority,
+            avoidance_layer = state.avoidance_layer,
+            hold = state.hold,
+            sight_range = state.sight_range,
+            hearing_threshold = state.hearing_threshold,
+            smell_threshold = state.smell_threshold,
+            knockback = state.knockback.map(tuple),
             link = state.link.map(LinkId::to_bits),
             group = state.group.map(GroupId::to_bits),
             follows = followed.map(|(target, _)| target.to_bits()),

@@ -5,6 +5,7 @@ use pyo3::types::{PyDict, PyMapping};
 use throng::{Agent, ObstacleId};
 
 use crate::arguments::{Integer, agent_id, crowd_id, place, point, whole};
+use crate::changes::{impulse, read_attributes};
 use crate::error::Fallible;
 use crate::messages::read_message;
 use crate::simulation::Simulation;
@@ -100,5 +101,35 @@ impl Remote {
     ) -> Fallible<()> {
         let Self(remote) = self;
         Ok(remote.publish(&read_message(r#type, arguments, options)?)?)
+    }
+
+    /// Queues `Simulation.set_attributes`.
+    #[pyo3(signature = (agent, **attributes))]
+    fn set_attributes(
+        &self,
+        agent: Integer,
+        attributes: Option<&Bound<'_, PyDict>>,
+    ) -> Fallible<()> {
+        let (Self(remote), changes) = (self, read_attributes(&[agent_id(agent)?], attributes)?);
+        Ok(changes.into_iter().try_for_each(|(agent, own)| remote.set_attribute(agent, own))?)
+    }
+
+    /// Queues `Simulation.apply_impulse`.
+    #[pyo3(signature = (agent, velocity, *, braking=None))]
+    fn apply_impulse(
+        &self,
+        agent: Integer,
+        velocity: &Bound<'_, PyAny>,
+        braking: Option<f32>,
+    ) -> Fallible<()> {
+        let Self(remote) = self;
+        Ok(remote
+            .apply_impulse(agent_id(agent)?, impulse(point("velocity", velocity)?, braking))?)
+    }
+
+    /// Queues `Simulation.transfer`.
+    fn transfer(&self, agent: Integer, crowd: Integer) -> Fallible<()> {
+        let Self(remote) = self;
+        Ok(remote.transfer(agent_id(agent)?, crowd_id(crowd)?)?)
     }
 }

@@ -10,7 +10,7 @@ use parking_lot::{Mutex, MutexGuard};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use pyo3::{PyTraverseError, PyVisit};
-use throng::{AgentId, ComponentId, Event, Settings, Simd};
+use throng::{AgentId, ComponentId, Event, Hits, Settings, Simd};
 
 use crate::arguments::{Integer, optional_whole, whole};
 use crate::callbacks::Callbacks;
@@ -46,6 +46,8 @@ pub(crate) struct World {
     /// The events of all steps of the last call of `step`, each with its tick.
     pub(crate) events: Vec<(u64, Event)>,
     pub(crate) components: BTreeMap<String, ComponentId<f32>>,
+    /// The answers to the last queries, whose memory the next ones use again.
+    pub(crate) hits: Hits,
 }
 
 impl World {
@@ -78,7 +80,12 @@ pub(crate) struct Simulation {
 impl Simulation {
     pub(crate) fn wrap(engine: throng::Simulation, hardware: Hardware) -> Self {
         let owner_process = (engine.threads() > 1).then(process::id);
-        let world = World { engine, events: Vec::new(), components: BTreeMap::new() };
+        let world = World {
+            engine,
+            events: Vec::new(),
+            components: BTreeMap::new(),
+            hits: Hits::default(),
+        };
         Self { world: Mutex::new(world), callbacks: Arc::default(), hardware, owner_process }
     }
 

@@ -32,6 +32,10 @@ STROLL = """<root BTCPP_format="4"><BehaviorTree ID="Stroll"><Sequence>
 <PickPoint within="5" point="{next}"/><MoveTo goal="{next}"/></Sequence></BehaviorTree></root>"""
 
 
+def tree(nodes):
+    return f"<root BTCPP_format='4'><BehaviorTree ID='Main'>{nodes}</BehaviorTree></root>"
+
+
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

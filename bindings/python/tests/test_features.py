@@ -7,13 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import tree
 
 import throng
 from throng import Outcome, Status
-
-
-def tree(nodes):
-    return f"<root BTCPP_format='4'><BehaviorTree ID='Main'>{nodes}</BehaviorTree></root>"
 
 
 def test_keywords_add_what_a_scene_does():

@@ -8,13 +8,10 @@ import weakref
 
 import numpy as np
 import pytest
+from conftest import tree
 
 import throng
 from throng import Outcome, Status
-
-
-def tree(nodes):
-    return f"<root BTCPP_format='4'><BehaviorTree ID='Main'>{nodes}</BehaviorTree></root>"
 
 
 def thinkers(simulation, nodes, count, **keys):

@@ -36,7 +36,7 @@ def test_queries_agree_with_the_plan(rooms):
     assert math.dist(rooms.random_place(1, near=(2, 2), within=1)[:2], (2, 2)) <= 1
     cover = rooms.find_cover((2, 9), (8, 9), 9)
     assert not rooms.is_in_sight(cover, (8, 9))
-    assert rooms.cover_points(cover, 0.1).tolist() == [list(cover[:2])]
+    assert rooms.cover_points(cover, 0.1)[:, :2].tolist() == [list(cover[:2])]
 
 
 def test_maps_are_made_from_arrays_and_keys():

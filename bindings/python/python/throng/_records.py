@@ -2,7 +2,7 @@
 
 import enum
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,6 +64,14 @@ class AgentState:
     """The agent that it has been told to follow."""
     is_in_reach: bool = False
     """Whether that was within reach when it last looked."""
+    priority: int = 0
+    avoidance_layer: int = 0
+    hold: bool = False
+    sight_range: float | None = None
+    hearing_threshold: float | None = None
+    smell_threshold: float | None = None
+    knockback: tuple[float, float] | None = None
+    """The velocity at which it is knocked back, while it is."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -272,3 +280,66 @@ class Drawing:
     """What each shows, such as wall, path or ground."""
     numbers: NDArray[np.float64]
     """For a triangle, the ground's cost or the id of its obstacle or exit."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Hits:
+    """The answers to a batch of queries, one after another. Each lists its agents nearest first.
+
+    `hits[i]` has the ids that query `i` found.
+    """
+
+    offsets: NDArray[np.int64]
+    """The hits of query `i` are those from `offsets[i]` up to `offsets[i + 1]`."""
+    agents: NDArray[np.uint64]
+    distances: NDArray[np.float32]
+    """Metres from the query's place to each centre, or along a ray or a sweep to each body."""
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, query: SupportsIndex) -> NDArray[np.uint64]:
+        index = range(len(self))[query]
+        return self.agents[self.offsets[index] : self.offsets[index + 1]]
+
+    def counts(self) -> NDArray[np.int64]:
+        """How many agents each query found."""
+        return np.diff(self.offsets)
+
+    def queries(self) -> NDArray[np.intp]:
+        """For each hit, the index of its query."""
+        return np.repeat(np.arange(len(self)), self.counts())
+
+    def first(self) -> NDArray[np.uint64]:
+        """The nearest agent of each query, or `NOBODY`."""
+        first = np.full(len(self), NOBODY)
+        has_any = self.counts() > 0
+        first[has_any] = self.agents[self.offsets[:-1][has_any]]
+        return first
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layer:
+    """The cells of an influence layer."""
+
+    origin: tuple[float, float]
+    """The low corner of the first cell."""
+    cell_size: float
+    columns: int
+    rows: int
+    live_cells: int
+    """The cells that take memory now."""
+    fog_team: int | None
+    """The team whose fog of war it is: 1 where that sees now, 0.5 where it has seen, else 0."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Poses:
+    """The clips that a renderer mixes. Each agent has a row of four, the heaviest first."""
+
+    clips: NDArray[np.uint32]
+    """Places in the list of `Simulation.clips`."""
+    times: NDArray[np.float32]
+    """The share of each clip that has been played, from 0 to 1."""
+    weights: NDArray[np.float32]
+    """Each clip's share of the pose, which is 0 for an item that is not used."""
