@@ -134,8 +134,21 @@ fn fog_equals_brute_force_on_every_kind_of_map() {
 
 #[test]
 fn in_a_dense_crowd_only_what_a_neighbour_in_the_cell_cannot_see_is_missed() {
+    // Lines are shared only where heights count.
+    let [[_, missed_on_flat], [seen, missed]] = [false, true].map(seen_and_missed_by_a_crowd);
+    assert!(
+        missed_on_flat == 0 && seen > 300 && missed < seen / 50,
+        "{missed_on_flat}, {seen}, {missed}"
+    );
+}
+
+fn seen_and_missed_by_a_crowd(has_low_obstacle: bool) -> [usize; 2] {
     let map = Map::from_cells(75, 50, Cells::squares(1.0), is_open).unwrap();
     let (mut simulation, crowds) = foggy(Some(&map));
+    if has_low_obstacle {
+        let outline = Outline::rectangle([70.0, 4.0], [71.0, 5.0]).heights(0.0, 1.0);
+        simulation.add_obstacle(Obstacle::new(outline)).unwrap();
+    }
     let random = &mut fastrand::Rng::with_seed(4);
     let agents =
         (0..150).map(|_| Agent::at([28.0 + 7.0 * random.f32(), 30.3 + 5.0 * random.f32()]));
@@ -157,7 +170,7 @@ fn in_a_dense_crowd_only_what_a_neighbour_in_the_cell_cannot_see_is_missed() {
         assert!(must <= is_visible && is_visible <= may, "{place:?}");
         (seen, missed) = (seen + usize::from(is_visible), missed + usize::from(may && !is_visible));
     }
-    assert!(seen > 300 && missed < seen / 50, "{seen}, {missed}");
+    [seen, missed]
 }
 
 #[test]

@@ -22,13 +22,20 @@ fn live_cells(simulation: &Simulation, layer: &str) -> usize {
     simulation.influence_grid(layer).unwrap().live_cells
 }
 
-/// The reference keeps every cell, and asks the map about every line in every step.
 #[test]
 fn tiles_that_come_and_go_equal_a_plain_grid_while_doors_move() {
+    let is_open = |x: usize, y: usize| (!x.is_multiple_of(16) || y % 7 > 2).then_some(1.0);
+    compare_with_a_plain_grid(&Map::from_cells(130, 70, Cells::squares(1.0), is_open).unwrap());
+    let hexagons = Cells::hexagons(1.37).origin([-0.61, 0.23]);
+    compare_with_a_plain_grid(&Map::from_cells(94, 60, hexagons, is_open).unwrap());
+}
+
+/// The reference keeps every cell, and asks the map about every line in every step.
+fn compare_with_a_plain_grid(map: &Map) {
     const SIZE: [usize; 2] = [130, 70];
-    let map = Map::from_grid(SIZE[0], SIZE[1], 1.0, |x, y| x % 16 != 0 || y % 7 > 2).unwrap();
-    let (mut simulation, _) = start(&map, Crowd::default());
-    simulation.add_influence(Influence::named("a").spread(10.0).half_life(0.1)).unwrap();
+    let (mut simulation, _) = start(map, Crowd::default());
+    let layer = Influence::named("a").cell_size(1.0).area([0.0; 2], [130.0, 70.0]);
+    simulation.add_influence(layer.spread(10.0).half_life(0.1)).unwrap();
     let (random, mut plain) = (&mut fastrand::Rng::with_seed(1), vec![0.0_f32; SIZE[0] * SIZE[1]]);
     let centre = |cell: usize| [(cell % SIZE[0]) as f32 + 0.5, (cell / SIZE[0]) as f32 + 0.5, 1.0];
     let (mut door, mut live) = (None, Vec::new());
@@ -173,4 +180,34 @@ fn spots_and_cover_points_have_the_height_of_their_floor() {
     let cover = map.cover_places(centre, 3.0).unwrap();
     assert!(!cover.is_empty() && cover.iter().all(|&place| is_at(place, 4.0)), "{cover:?}");
     assert!(cover.iter().map(|place| place.xy()).eq(map.cover_points(centre, 3.0).unwrap()));
+}
+
+/// The field's box has 36 million cells, of which only those along the corridor have ground.
+#[test]
+fn a_potential_field_covers_only_tiles_with_ground() {
+    let corridor = "POLYGON ((0 0, 3000 0, 3000 4, 4 4, 4 3000, 0 3000))";
+    let field = Crowd::default().model(PotentialField::default());
+    let (mut simulation, crowd) = start(&Map::from_wkt(corridor).unwrap(), field.clone());
+    let agent = simulation.spawn(crowd, Agent::at([40.0, 2.0]).goal([2.0, 40.0])).unwrap();
+    (0..30).for_each(|_| _ = simulation.step().unwrap());
+    let flow = |point: [f32; 2]| simulation.flow(agent, point).unwrap().unwrap();
+    assert!(flow([2900.0, 2.0])[0] < -0.9 && flow([2.0, 2900.0])[1] < -0.9);
+    assert_eq!(journey(&mut simulation, agent).0.last().unwrap().status, Status::Arrived);
+
+    let square = Map::from_wkt("POLYGON ((0 0, 1500 0, 1500 1500, 0 1500))").unwrap();
+    let refusal = start(&square, Crowd::default()).0.add_crowd(field).unwrap_err();
+    assert!(refusal.to_string().contains("with ground"), "{refusal}");
+}
+
+/// They would take over a terabyte.
+#[test]
+#[cfg(target_os = "linux")]
+fn agents_that_cannot_fit_in_memory_are_refused() {
+    let writes: String = (0..5000).map(|key| format!("<Script code='k{key} := 1'/>")).collect();
+    let tree = format!("<root><BehaviorTree><Sequence>{writes}</Sequence></BehaviorTree></root>");
+    let crowd = Crowd::default().behaviour(Behaviour::from_xml(&tree).unwrap());
+    let (mut simulation, crowd) = start(&yards()[0], crowd);
+    let refusal = simulation.scatter(crowd, Scatter::count(50_000_000)).unwrap_err();
+    assert!(refusal.to_string().contains("MB of memory"), "{refusal}");
+    assert_eq!(simulation.agent_count(), 0);
 }

@@ -8,9 +8,7 @@ const CHECKED_FROM: usize = 64 * MEGABYTE;
 
 /// Fails if the system would not let this process have so many `bytes` more, for `what`.
 pub(crate) fn check_memory(what: impl std::fmt::Display, bytes: usize) -> Result<()> {
-    if bytes < CHECKED_FROM
-        || can_reserve(bytes) && container_limit().is_none_or(|most| bytes < most)
-    {
+    if bytes < CHECKED_FROM || can_reserve(bytes) && linux_limits().all(|most| bytes < most) {
         return Ok(());
     }
     Err(Error::invalid(format!(
@@ -28,9 +26,20 @@ fn can_reserve(bytes: usize) -> bool {
     is_granted
 }
 
-/// Linux grants addresses beyond a container's limit, and ends the process when they are used.
-fn container_limit() -> Option<usize> {
-    ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
+/// The bytes of the machine and of the container. Linux may grant addresses beyond them, and ends the process when they are used.
+fn linux_limits() -> impl Iterator<Item = usize> {
+    let read = |file: &str| std::fs::read_to_string(file).unwrap_or_default();
+    let machine = read("/proc/meminfo");
+    let bytes_of = |key: &str| {
+        let kilobytes = machine.split_whitespace().skip_while(|word| *word != key).nth(1)?;
+        kilobytes.parse::<usize>().ok()?.checked_mul(1024)
+    };
+    let container = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
+        .map(|file| read(file).trim().parse().ok());
+    let swap = bytes_of("SwapTotal:").unwrap_or(0);
+    container
         .into_iter()
-        .find_map(|file| std::fs::read_to_string(file).ok()?.trim().parse().ok())
+        .chain([bytes_of("MemTotal:")])
+        .flatten()
+        .map(move |own| own.saturating_add(swap))
 }

@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use throng_systems::crowd::{CrowdConfig, GoalKind, View};
 use throng_systems::math::Vec3;
 use throng_systems::nav::{Costs, DensityGrid, Potential, Terrain};
-use throng_systems::spatial::{FloorGrid, Tiling};
+use throng_systems::spatial::FloorGrid;
 
+use crate::core::limits::MAX_CELLS;
 use crate::core::{Workers, check_memory};
 use crate::navigation::Navigation;
 use crate::world::{CrowdState, World, views};
@@ -18,7 +19,8 @@ use crate::{Error, PotentialField, Result};
 
 /// The most goals of one crowd that have a field. Agents with other goals follow their paths.
 const MAX_FIELDS: usize = 8;
-const MAX_CELLS: i64 = 1 << 23;
+/// The most cells of a field that have ground.
+const MAX_NODES: usize = 1 << 23;
 /// The least time between two updates of the density grid, in seconds.
 const RENEW_SECONDS: f32 = 0.3;
 /// Units of work to settle a cell.
@@ -91,18 +93,18 @@ impl Potentials {
         let terrain = terrain
             .ok_or_else(|| Error::invalid("the model potential_field needs a map with ground"))?;
         let (cell_size, aversion) = (model.cell_size.unwrap_or(2.0 * radius), model.aversion);
-        let size = DensityGrid::size_for(terrain, cell_size);
-        if i64::from(size.x) * i64::from(size.y) > MAX_CELLS {
+        let tiling = DensityGrid::tiling_for(terrain, cell_size);
+        let size = tiling.size();
+        let cells = (size.x as usize).saturating_mul(size.y as usize);
+        let nodes = if cells > MAX_CELLS { cells } else { terrain.estimate_nodes(&tiling) };
+        if cells.min(nodes) > MAX_NODES {
             return Err(Error::invalid(format!(
-                "the potential field would have {} by {} cells, but the most is {MAX_CELLS} in all; raise its cell_size",
+                "the potential field would have {} by {} cells, but the most is {MAX_CELLS}, and {MAX_NODES} with ground; raise its cell_size",
                 size.x, size.y
             )));
         }
-        let tiling = Tiling::new(terrain.bounds().0.truncate(), size, cell_size);
-        let bytes = match terrain.estimate_floor_nodes(&tiling) {
-            Some(nodes) => nodes.saturating_mul(DensityGrid::NODE_BYTES + FloorGrid::NODE_BYTES),
-            None => size.element_product() as usize * DensityGrid::NODE_BYTES,
-        };
+        let floor_bytes = terrain.floor_tolerance().map_or(0, |_| FloorGrid::NODE_BYTES);
+        let bytes = nodes.saturating_mul(DensityGrid::NODE_BYTES + floor_bytes);
         check_memory(format_args!("a potential field with a cell_size of {cell_size} m"), bytes)?;
         Ok((cell_size, aversion))
     }

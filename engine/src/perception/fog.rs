@@ -4,7 +4,7 @@ use throng_systems::crowd::CrowdConfig;
 use throng_systems::math::{InstructionSet, Vec2};
 use throng_systems::nav::Terrain;
 use throng_systems::sense::{FogScratch, LinesOfSight, Viewer};
-use throng_systems::spatial::Rays;
+use throng_systems::spatial::{Rays, Walls};
 
 use super::influence::LayerKind;
 use super::layers::InfluenceLayers;
@@ -12,8 +12,6 @@ use super::ray_test::{RayTest, ask};
 use crate::core::Workers;
 use crate::world::World;
 
-/// Beyond so many metres, to make sure that no wall is near would seldom succeed, and take long.
-const OPEN_REACH: f32 = 50.0;
 /// A rough cost of one viewer.
 const VIEWER_NANOSECONDS: usize = 1000;
 
@@ -32,13 +30,9 @@ impl LinesOfSight for Blockers<'_> {
         }
     }
 
-    fn is_open_round(&self, point: Vec2, reach: f32) -> bool {
-        let is_open = |terrain: &Terrain| {
-            reach <= OPEN_REACH
-                && !terrain.has_sight_heights()
-                && terrain.walls().is_some_and(|walls| walls.has_room(point, 1.01 * reach))
-        };
-        self.ray_test.is_none() && self.terrain.is_none_or(is_open)
+    fn only_walls(&self) -> Option<Option<&Walls>> {
+        let is_flat = self.terrain.is_none_or(|terrain| !terrain.has_sight_heights());
+        (is_flat && self.ray_test.is_none()).then(|| self.terrain.and_then(Terrain::walls))
     }
 
     fn is_in_wall(&self, point: Vec2) -> bool {
@@ -84,7 +78,9 @@ pub(crate) fn update_fog(
             let pages =
                 map.lift_fog(viewers(world, team), terrain.and_then(Terrain::walls), scratch);
             let nanoseconds = VIEWER_NANOSECONDS.saturating_mul(world.slots.living());
-            phase.job("influence", nanoseconds, pages, move |page, _| page.run(blockers));
+            phase.job("influence", nanoseconds, pages, move |page, _| {
+                page.run(blockers.set, blockers)
+            });
             phase.run();
         }
     }

@@ -125,8 +125,8 @@ impl InfluenceLayers {
         if let Some(alike) = self.maps.iter().find(|own| *own.tiling() == tiling) {
             return Ok(InfluenceMap::new(tiling, alike.floors().cloned()));
         }
-        let terrain = map.map(Map::terrain);
-        let nodes = terrain.and_then(|own| own.estimate_floor_nodes(&tiling)).unwrap_or(0);
+        let terrain = map.map(Map::terrain).filter(|own| own.floor_tolerance().is_some());
+        let nodes = terrain.map_or(0, |own| own.estimate_nodes(&tiling));
         if nodes > MAX_CELLS {
             return Err(Error::invalid(format!(
                 "the layer would have about {nodes} cells on all its floors, but the most is {MAX_CELLS}; change its area or cell_size"

@@ -37,7 +37,7 @@ impl ScatterPlan {
         let config = &world.crowd(crowd)?.config;
         let (radius, [slowest, fastest]) =
             (config.radius, scatter.speeds.unwrap_or([config.attributes.speed; 2]));
-        world.check_room_for(scatter.count)?;
+        world.check_room_in(crowd, scatter.count)?;
         let speeds = [SPEED.check("speed", slowest)?, SPEED.check("speed", fastest)?];
         scatter
             .delays

@@ -34,7 +34,7 @@ impl Spawning {
         name_item: impl Fn(usize, Error) -> Error,
     ) -> Result<Vec<AgentId>> {
         let config = &context.world.crowd(crowd)?.config;
-        context.world.check_room_for(agents.len())?;
+        context.world.check_room_in(crowd, agents.len())?;
         for (index, agent) in agents.iter().enumerate() {
             agent
                 .attributes

@@ -46,6 +46,12 @@ impl CrowdState {
         }
     }
 
+    /// The bytes that an agent's memory and tree take.
+    pub(crate) fn mind_bytes(&self) -> usize {
+        self.config.memory_capacity() * size_of::<MemoryRecord>()
+            + self.tree_states.as_ref().map_or(0, |states| states.row_bytes())
+    }
+
     /// Reserves memory for more `agents`.
     pub(super) fn reserve(&mut self, agents: usize) {
         self.table.reserve(agents);

@@ -76,6 +76,14 @@ impl World {
         check_memory(format_args!("{more} agents"), more.saturating_mul(AGENT_BYTES))
     }
 
+    /// The same for agents of a crowd, whose minds may take much more than their bodies.
+    pub(crate) fn check_room_in(&self, crowd: CrowdId, more: usize) -> Result<()> {
+        let mind = self.crowd(crowd)?.mind_bytes();
+        self.check_room_for(more)?;
+        let what = format_args!("{more} agents with {mind} bytes of tree and memory each");
+        check_memory(what, more.saturating_mul(AGENT_BYTES + mind))
+    }
+
     /// Reserves memory for more `agents` in a crowd.
     pub(crate) fn reserve(&mut self, crowd: CrowdId, agents: usize) {
         self.slots.reserve(agents);

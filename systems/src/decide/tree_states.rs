@@ -128,6 +128,17 @@ impl TreeStates {
         self.columns.resize(blocks);
     }
 
+    /// The memory that a row takes.
+    pub fn row_bytes(&self) -> usize {
+        let Self { masks, counters, columns, .. } = self;
+        let [masks, counters, columns] = [
+            size_of_val(&*masks.initial),
+            size_of_val(&*counters.initial),
+            size_of_val(&*columns.initial),
+        ];
+        (masks + counters + columns) / BLOCK
+    }
+
     /// Removes a row and moves the last row into the gap.
     pub fn swap_remove(&mut self, row: usize) {
         self.rows -= 1;

@@ -8,11 +8,11 @@ use std::hash::{Hash, Hasher};
 
 use glam::{IVec2, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{Costs, InfluenceCosts, Region, Terrain};
 
-use crate::spatial::{FloorGrid, Tiling};
+use crate::spatial::{FloorGrid, TILE_CELLS, TileStore, Tiling, rows_between};
 
 const SIDES: [IVec2; 4] = Tiling::SIDES;
 /// The density, as a share of the ground covered by bodies, at which a metre costs three times as
@@ -39,16 +39,18 @@ struct Node {
 }
 
 /// A grid over the ground, for bodies of one size: which cells connect, what each costs, and how
-/// crowded each is. Any number of [`Potential`]s can be marched over one grid.
+/// crowded each is. Any number of [`Potential`]s can be marched over one grid. It has nodes only in tiles
+/// that have ground.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DensityGrid {
-    origin: Vec2,
-    size: IVec2,
+    tiling: Tiling,
     cell_size: f32,
     radius: f32,
     aversion: f32,
     /// On a level, its floors. The nodes are then numbered as these are.
     floors: Option<FloorGrid>,
+    /// On a flat map, the tiles that have ground. Their nodes are numbered slot after slot.
+    tiles: TileStore<()>,
     nodes: Vec<Node>,
     /// The moving average of the share of each cell that bodies cover.
     density: Vec<f32>,
@@ -68,10 +70,12 @@ impl DensityGrid {
     /// The memory that a node takes, with its density, its counts and one [`Potential`].
     pub const NODE_BYTES: usize = size_of::<Node>() + 5 * size_of::<f32>();
 
-    /// The columns and rows of a grid over `terrain`.
-    pub fn size_for(terrain: &Terrain, cell_size: f32) -> IVec2 {
+    /// The cells of a grid over `terrain`.
+    pub fn tiling_for(terrain: &Terrain, cell_size: f32) -> Tiling {
         let (low, high) = terrain.bounds();
-        ((high - low).truncate() / cell_size).ceil().as_ivec2().max(IVec2::ONE)
+        // Far more cells along a side than any grid may have would overflow.
+        let size = ((high - low).truncate() / cell_size).ceil().clamp(Vec2::ONE, Vec2::splat(1e9));
+        Tiling::new(low.truncate(), size.as_ivec2(), cell_size)
     }
 
     /// A grid with no bodies on it. `aversion` scales the extra cost of crowded cells.
@@ -82,68 +86,72 @@ impl DensityGrid {
         radius: f32,
         aversion: f32,
     ) -> Self {
-        let ((low, high), size) = (terrain.bounds(), Self::size_for(terrain, cell_size));
-        let tiling = Tiling::new(low.truncate(), size, cell_size);
-        let floors = terrain.floor_tolerance().map(|tolerance| FloorGrid::new(tiling, tolerance));
-        // A level gets its nodes with its floors.
-        let cells = if floors.is_some() { 0 } else { size.element_product() as usize };
-        let (nodes, density, counts) =
-            (vec![Node::default(); cells], vec![0.0; cells], Default::default());
+        let tiling = Self::tiling_for(terrain, cell_size);
         let mut grid = Self {
-            origin: low.truncate(),
-            size,
+            tiling,
             cell_size,
             radius,
             aversion,
-            floors,
-            nodes,
-            density,
+            floors: terrain.floor_tolerance().map(|tolerance| FloorGrid::new(tiling, tolerance)),
+            tiles: TileStore::default(),
+            nodes: Vec::new(),
+            density: Vec::new(),
             extra_costs: Vec::new(),
-            counts,
+            counts: Default::default(),
         };
-        grid.refresh(terrain, costs, (low.truncate(), high.truncate()));
+        grid.refresh(terrain, costs, tiling.bounds());
         grid
     }
 
+    /// The cell nearest `point`.
     #[inline]
     fn cell_at(&self, point: Vec2) -> IVec2 {
-        ((point - self.origin) / self.cell_size).as_ivec2().clamp(IVec2::ZERO, self.size - 1)
-    }
-
-    #[inline]
-    fn index(&self, cell: IVec2) -> usize {
-        (cell.y * self.size.x + cell.x) as usize
+        let cell = ((point - self.tiling.corner(IVec2::ZERO)) / self.cell_size).as_ivec2();
+        cell.clamp(IVec2::ZERO, self.tiling.size() - 1)
     }
 
     /// The node of `cell` on the floor nearest `height`.
     #[inline]
     fn node_at(&self, cell: IVec2, height: f32) -> Option<usize> {
-        self.floors.as_ref().map_or(Some(self.index(cell)), |floors| floors.node_at(cell, height))
+        let (tile, local) = self.tiling.split(cell);
+        match &self.floors {
+            Some(floors) => floors.node_at(cell, height),
+            None => Some(self.tiles.slot(tile)? * TILE_CELLS + local),
+        }
     }
 
     /// The nodes of `cell` in all planes.
     fn nodes_of(&self, cell: IVec2) -> impl Iterator<Item = usize> + use<> {
-        let nodes: SmallVec<[usize; 8]> = match &self.floors {
+        let nodes: SmallVec<[usize; 4]> = match &self.floors {
             Some(floors) => floors.all_nodes(cell).collect(),
-            None => smallvec![self.index(cell)],
+            None => self.node_at(cell, 0.0).into_iter().collect(),
         };
         nodes.into_iter()
     }
 
-    /// The index of the neighbouring node on `side`, which must be open.
+    /// The index of the neighbouring node on `side`, which must be inside the grid; `index` itself if there is none.
     #[inline(always)]
     fn neighbour(&self, index: usize, side: usize) -> usize {
-        match &self.floors {
-            Some(floors) => floors.neighbour(index, side).unwrap_or(index),
-            None => {
-                index.wrapping_add_signed((SIDES[side].y * self.size.x + SIDES[side].x) as isize)
-            }
-        }
+        let next = match &self.floors {
+            Some(floors) => floors.neighbour(index, side),
+            None => Tiling::step_in_tile(index, side).or_else(|| {
+                let tile = self.tiles.keys()[index / TILE_CELLS] as usize;
+                self.node_at(self.tiling.cell(tile, index % TILE_CELLS) + SIDES[side], 0.0)
+            }),
+        };
+        next.unwrap_or(index)
     }
 
+    fn span(&self, low: Vec2, high: Vec2) -> [IVec2; 2] {
+        [self.cell_at(low), self.cell_at(high)]
+    }
+
+    /// The cells in a box whose tiles have nodes.
     fn cells_in(&self, low: Vec2, high: Vec2) -> impl Iterator<Item = IVec2> + use<> {
-        let (low, high) = (self.cell_at(low), self.cell_at(high));
-        (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| IVec2::new(x, y)))
+        let (tiling, span) = (self.tiling, self.span(low, high));
+        let has_nodes = |&tile: &usize| self.nodes_of(tiling.cell(tile, 0)).next().is_some();
+        let tiles: Vec<usize> = tiling.tiles_in(span).filter(has_nodes).collect();
+        tiles.into_iter().flat_map(move |tile| rows_between(tiling.clip(span, tile)))
     }
 
     /// Reads the ground in and round a box from the map again, as after an edit.
@@ -154,11 +162,19 @@ impl DensityGrid {
         if let Some(floors) = &mut self.floors {
             terrain.survey_floors(floors, (low, high));
             (low, high) = terrain.surveyed_box(floors, (low, high));
-            self.nodes.resize(floors.spots().len(), Node::default());
-            self.density.resize(self.nodes.len(), 0.0);
+        } else {
+            for tile in self.tiling.tiles_in(self.span(low - margin, high + margin)) {
+                if self.tiles.slot(tile).is_none() && terrain.has_ground_near(&self.tiling, tile) {
+                    self.tiles.push(tile, ());
+                }
+            }
         }
+        let flat_nodes = self.tiles.keys().len() * TILE_CELLS;
+        let count = self.floors.as_ref().map_or(flat_nodes, |floors| floors.spots().len());
+        self.nodes.resize(count, Node::default());
+        self.density.resize(count, 0.0);
         for cell in self.cells_in(low - margin, high + margin) {
-            let centre = self.origin + (cell.as_vec2() + 0.5) * self.cell_size;
+            let centre = self.tiling.centre(cell);
             for index in self.nodes_of(cell) {
                 let spot =
                     self.floors.as_ref().map_or(centre.extend(0.0), |floors| floors.spots()[index]);
@@ -179,9 +195,8 @@ impl DensityGrid {
             }
         }
         for cell in self.cells_in(low - margin - self.cell_size, high + margin + self.cell_size) {
-            for side in
-                [0, 2].into_iter().filter(|&side| (cell + SIDES[side]).cmplt(self.size).all())
-            {
+            let tiling = self.tiling;
+            for side in [0, 2].into_iter().filter(|&side| tiling.contains(cell + SIDES[side])) {
                 self.nodes_of(cell + SIDES[side])
                     .for_each(|there| self.nodes[there].open_sides &= !(2 << side));
                 for here in self.nodes_of(cell) {
@@ -258,9 +273,10 @@ impl DensityGrid {
 
     /// The nodes round `point` to which a body can go straight from there.
     fn reachable_nodes_near(&self, terrain: &Terrain, point: Vec3) -> impl Iterator<Item = usize> {
-        let cells = self
-            .cells_in(point.truncate() - self.cell_size, point.truncate() + self.cell_size)
-            .filter_map(move |cell| self.node_at(cell, point.z));
+        let cells = rows_between(
+            self.span(point.truncate() - self.cell_size, point.truncate() + self.cell_size),
+        )
+        .filter_map(move |cell| self.node_at(cell, point.z));
         cells.filter(move |&index| {
             self.nodes[index].cost > 0.0
                 && self.is_walkable(terrain, point, self.nodes[index].point)
@@ -342,7 +358,7 @@ impl Potential {
     pub fn march(&mut self, grid: &DensityGrid, most: usize) -> usize {
         let mut cells = most;
         if self.is_marching() {
-            // A tile that has come may have added floors.
+            // New ground may have added nodes.
             self.next_values.resize(grid.nodes.len(), f32::INFINITY);
         }
         while let Some(&Reverse((_, index))) = self.front.peek().filter(|_| cells > 0) {

@@ -101,9 +101,8 @@ impl FloorGrid {
     pub fn neighbour(&self, node: usize, side: usize) -> Option<usize> {
         let plane = Some(self.neighbours[node][side]).filter(|&plane| plane != u8::MAX)?;
         let ((tile, own_plane), step) = (self.pages[node / TILE_CELLS], Tiling::SIDES[side]);
-        let along = if side < 2 { node } else { node / TILE_SIDE } % TILE_SIDE;
-        if plane == own_plane && along != [TILE_SIDE - 1, 0][side % 2] {
-            return Some(node.wrapping_add_signed((step.y * TILE_SIDE as i32 + step.x) as isize));
+        if let Some(next) = Tiling::step_in_tile(node, side).filter(|_| plane == own_plane) {
+            return Some(next);
         }
         self.all_nodes(self.tiling.cell(tile as usize, node % TILE_CELLS) + step).nth(plane.into())
     }

@@ -40,4 +40,5 @@ pub use spatial_hash::SpatialHash;
 pub use strips::StripLayout;
 pub use tiling::{TILE_CELLS, TILE_SIDE, Tiling};
 pub(crate) use tiling::{TileStore, rows_between, swap_remove_and_shrink};
+pub(crate) use walls::rounding_near;
 pub use walls::{WallSubset, Walls};

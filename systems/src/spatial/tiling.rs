@@ -134,6 +134,14 @@ impl Tiling {
             .map(move |tile| (tile.y * columns + tile.x) as usize)
     }
 
+    /// The node beside one that is numbered tile after tile, unless that is in another tile.
+    #[inline(always)]
+    pub(crate) fn step_in_tile(node: usize, side: usize) -> Option<usize> {
+        let (along, step) = (if side < 2 { node } else { node / TILE_SIDE }, Self::SIDES[side]);
+        (along % TILE_SIDE != [TILE_SIDE - 1, 0][side % 2])
+            .then_some(node.wrapping_add_signed((step.y * SIDE + step.x) as isize))
+    }
+
     /// The next tile on a `side`.
     #[inline]
     pub fn tile_beside(&self, tile: usize, side: usize) -> Option<usize> {

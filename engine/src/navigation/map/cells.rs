@@ -6,6 +6,7 @@ use throng_systems::nav;
 use throng_systems::nav::{Grid, Lattice, Terrain};
 
 use super::Map;
+use crate::core::check_memory;
 use crate::core::limits::{
     CELL_SIZE, COST, MAP_SIDE, MAX_CELLS, MAX_LATTICE_CELLS, MAX_MAP_SIDE, check_point,
 };
@@ -53,6 +54,10 @@ impl Cells {
         (Vec2::from(self.origin) + offset).into()
     }
 }
+
+/// About the least memory that a square takes while a map is made, and a walkable hexagon or triangle, in bytes.
+const SQUARE_BYTES: usize = 3;
+const LATTICE_CELL_BYTES: usize = 600;
 
 /// Fails if a grid of this size is empty or too large.
 pub(crate) fn check_size(columns: usize, rows: usize) -> Result<()> {
@@ -120,8 +125,12 @@ impl Map {
         let (size, origin) =
             (IVec2::new(columns as i32, rows as i32), check_point("origin", cells.origin)?);
         let area_of = |cell: IVec2| area_of(cell.x as usize, cell.y as usize);
+        let what = format_args!("a map of {columns} by {rows} cells");
         let mut map = Self::from_terrain(match cells.lattice {
-            None => Terrain::grid(Grid::new(size, cells.size, origin, area_of)),
+            None => {
+                check_memory(what, columns * rows * SQUARE_BYTES)?;
+                Terrain::grid(Grid::new(size, cells.size, origin, area_of))
+            }
             Some(_) if columns * rows > MAX_LATTICE_CELLS => {
                 return Err(Error::invalid(format!(
                     "the map is {columns} by {rows} cells, but may have at most {MAX_LATTICE_CELLS} \
@@ -129,6 +138,10 @@ impl Map {
                 )));
             }
             Some(lattice) => {
+                let all = (0..size.y).flat_map(|y| (0..size.x).map(move |x| IVec2::new(x, y)));
+                let areas: Vec<_> = all.map(area_of).collect();
+                check_memory(what, areas.iter().flatten().count() * LATTICE_CELL_BYTES)?;
+                let area_of = |cell: IVec2| areas[(cell.y * size.x + cell.x) as usize];
                 let mesh = lattice.mesh(size, cells.size, origin, area_of);
                 Terrain::mesh(mesh.ok_or_else(|| Error::invalid("the map has no walkable cell"))?)
             }

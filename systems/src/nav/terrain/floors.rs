@@ -75,18 +75,26 @@ impl Terrain {
         Some(grid)
     }
 
-    /// About as many nodes as [`Self::floor_grid`] would have, from the floors in the middle of each tile.
-    pub fn estimate_floor_nodes(&self, tiling: &Tiling) -> Option<usize> {
-        let tiles = self.floor_tolerance().map(|_| 0..tiling.tile_count())?;
-        let pages = (tiles.filter(|&tile| self.has_floor_near(tiling, tile)))
+    /// About as many nodes as a grid has that covers the tiles with ground, once for each floor in their middle.
+    pub fn estimate_nodes(&self, tiling: &Tiling) -> usize {
+        let pages = (0..tiling.tile_count())
+            .filter(|&tile| self.has_ground_near(tiling, tile))
             .map(|tile| self.floors_at(tiling.disc_round(tile).0).len().max(1));
-        Some(pages.sum::<usize>().saturating_mul(TILE_CELLS))
+        pages.sum::<usize>().saturating_mul(TILE_CELLS)
     }
 
-    fn has_floor_near(&self, tiling: &Tiling, tile: usize) -> bool {
-        let MapKind::Level(mesh) = &self.kind else { return false };
+    /// Whether a tile may have ground, whatever obstacles stand there.
+    pub(in crate::nav) fn has_ground_near(&self, tiling: &Tiling, tile: usize) -> bool {
         let (centre, radius) = tiling.disc_round(tile);
-        mesh.original().spots_near(centre.as_dvec2(), radius.into()).next().is_some()
+        match &self.kind {
+            MapKind::Level(mesh) => {
+                mesh.original().spots_near(centre.as_dvec2(), radius.into()).next().is_some()
+            }
+            MapKind::Grid(_, walls) | MapKind::Flat(_, walls) => {
+                !self.is_in_wall(centre) || !walls.has_room(centre, radius)
+            }
+            MapKind::Air(_) => false,
+        }
     }
 
     /// The box in which [`Self::survey_floors`] may change nodes, with their sides.
@@ -102,7 +110,7 @@ impl Terrain {
         let size = tiling.cell_size();
         let [surveyed, joined] = [low + size, low].map(|low| tiling.span((low, high - size)));
         let tiles: Vec<usize> = (tiling.tiles_in(joined))
-            .filter(|&tile| !grid.pages_of(tile).is_empty() || self.has_floor_near(&tiling, tile))
+            .filter(|&tile| !grid.pages_of(tile).is_empty() || self.has_ground_near(&tiling, tile))
             .collect();
         let cells =
             |span| tiles.iter().flat_map(move |&tile| rows_between(tiling.clip(span, tile)));

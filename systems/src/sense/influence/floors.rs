@@ -5,7 +5,8 @@ use std::sync::Arc;
 use glam::{IVec2, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::spatial::{FloorGrid, TILE_CELLS, TILE_SIDE, Tiling, Walls, rows_between};
+use crate::math::set_bits;
+use crate::spatial::{FloorGrid, TILE_CELLS, TILE_SIDE, Tiling, Walls, rounding_near};
 
 /// The nodes of a map, numbered as those of a [`FloorGrid`]. Without floors each tile is one page.
 #[derive(Clone, Debug)]
@@ -136,18 +137,41 @@ impl Passages {
         span: [IVec2; 2],
         walls: Option<&Walls>,
     ) {
-        let ([first, last], (centre, radius)) = (tiling.clip(span, tile), tiling.disc_round(tile));
-        let walls = walls.filter(|walls| !walls.has_room(centre, radius));
+        let ([first, last], corner) = (tiling.clip(span, tile), tiling.cell(tile, 0));
+        let bits =
+            |from: i32, to: i32| ((1_u64 << (to + 1 - corner.x)) - (1 << (from - corner.x))) as u32;
+        for (side, step) in Tiling::SIDES.into_iter().enumerate() {
+            let [low, high] = [first.max(-step), last.min(tiling.size() - 1 - step)];
+            for y in first.y..=last.y {
+                let row = &mut self.open[side][(y - corner.y) as usize];
+                *row &= !bits(first.x, last.x);
+                *row |= if (low.y..=high.y).contains(&y) { bits(low.x, high.x) } else { 0 };
+            }
+        }
+        let Some(walls) = walls else { return };
+        let (low, high, half) =
+            (tiling.centre(first - 1), tiling.centre(last + 1), 0.5 * tiling.cell_size());
         for (side, step) in [(0, IVec2::X), (2, IVec2::Y)] {
+            // The low ends of the lines that may meet a wall. The first row and column lie before the tile.
+            let mut near = [0_u64; TILE_SIDE + 1];
+            for [a, b] in walls.segments_in(low, high) {
+                let inset = half - rounding_near(a.abs().max(b.abs()));
+                let [from, to] = tiling.span((a.min(b) + inset, a.max(b) - inset));
+                let [from, to] = [from.max(first) - step, to.min(last)].map(|own| own - corner + 1);
+                for y in (from.y..=to.y).filter(|_| from.x <= to.x) {
+                    near[y as usize] |= (2 << to.x) - (1 << from.x);
+                }
+            }
             // Each line is tested from its low end, so that the tiles on both sides of it agree.
-            for cell in rows_between([first - step, last]) {
-                let ends = [cell, cell + step];
-                let [from, to] = ends.map(|end| tiling.centre(end));
-                let is_open = ends.iter().all(|&end| tiling.contains(end))
-                    && walls.is_none_or(|walls| walls.is_clear(from, to, 0.0));
-                for (end, side) in ends.into_iter().zip(side..) {
+            let cells = (0..).zip(near).flat_map(|(y, row)| {
+                set_bits(row).map(move |x| corner + IVec2::new(x as i32, y) - 1)
+            });
+            for cell in cells.filter(|&cell| {
+                !walls.is_clear(tiling.centre(cell), tiling.centre(cell + step), 0.0)
+            }) {
+                for (end, side) in [(cell, side), (cell + step, side + 1)] {
                     if end.cmpge(first).all() && end.cmple(last).all() {
-                        self.set(tiling.split(end).1, side, is_open);
+                        self.set(tiling.split(end).1, side, false);
                     }
                 }
             }

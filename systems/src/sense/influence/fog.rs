@@ -1,23 +1,21 @@
 //! Fog of war: the nodes that some viewers see now, and those that they have seen.
 //!
-//! Each page is a job, which goes through the viewers near it. A node that one of them sees costs the others nothing.
-
-use std::ops::Range;
+//! Each page is a job, which goes through the viewers near it.
 
 use glam::{IVec2, Vec2, Vec3};
 
 use super::floors::Nodes;
+use super::fog_page::PageSight;
 use super::{Activity, InfluenceMap, Values};
-use crate::math::{LANES, mask_where, set_bits};
+use crate::math::InstructionSet;
+use crate::math::lanes::dispatch;
 use crate::sense::Sight;
-use crate::spatial::{Rays, TILE_CELLS, TILE_SIDE, Walls};
+use crate::spatial::{Rays, TILE_SIDE, Walls};
 
 /// The value of a node that is seen now.
 pub const VISIBLE: f32 = 1.0;
 /// The value of a node that was seen earlier.
 pub const EXPLORED: f32 = 0.5;
-/// Viewers in one cell whose eyes are within so many metres of each other take one line of sight to each node.
-const SHARED_WITHIN: f32 = 1.0;
 
 /// An agent that lifts fog.
 #[derive(Clone, Copy, Debug)]
@@ -38,20 +36,20 @@ pub struct Viewer {
 pub trait LinesOfSight: Sync {
     /// A bit for each of the `rays` that is blocked.
     fn blocked(&self, rays: &Rays) -> u32;
-    /// Whether it is sure that no line is blocked that stays within `reach` of `point`.
-    fn is_open_round(&self, point: Vec2, reach: f32) -> bool;
+    /// `Some` if lines are blocked by nothing but these walls, if by any, and at all heights.
+    fn only_walls(&self) -> Option<Option<&Walls>>;
     /// Whether it is sure that all lines to `point` are blocked.
     fn is_in_wall(&self, point: Vec2) -> bool;
 }
 
 /// A viewer, with what is worked out once for all pages.
 #[derive(Clone, Copy)]
-struct PlacedViewer {
-    viewer: Viewer,
+pub(super) struct PlacedViewer {
+    pub(super) viewer: Viewer,
     /// The tile and the cell in it that are nearest to it.
-    home: (u32, u32),
+    pub(super) home: (u32, u32),
     /// The first and the last cell that it may see.
-    span: [IVec2; 2],
+    pub(super) span: [IVec2; 2],
 }
 
 /// Buffers that each update of fog reuses.
@@ -72,9 +70,6 @@ pub struct FogChunk<'a> {
     values: &'a mut Values,
     activity: &'a mut Activity,
 }
-
-/// A bit for each node of a page, row by row.
-type NodeSet = [u32; TILE_SIDE];
 
 impl InfluenceMap {
     /// The jobs that make [`VISIBLE`] what `viewers` see, and [`EXPLORED`] whatever else was visible.
@@ -136,170 +131,24 @@ impl FogScratch {
     }
 }
 
-impl Viewer {
-    #[inline]
-    fn eye(&self) -> Vec3 {
-        self.position + Vec3::Z * self.eye_height
-    }
-
-    /// Whether the point at an `offset` from it is in its range and its cone, as for another agent there.
-    #[inline(always)]
-    fn faces(&self, offset: Vec3) -> bool {
-        let level = offset.truncate();
-        (offset.length_squared() <= self.sight.range * self.sight.range)
-            & (level.dot(self.facing) >= level.length() * self.sight.cone_cosine)
-    }
-}
-
-/// What is known of one page while its viewers are gone through.
-struct Survey<'a, L> {
-    nodes: &'a Nodes,
-    lines: &'a L,
-    page: usize,
-    /// The first and the last cell.
-    span: [IVec2; 2],
-    /// The nodes' ground; empty unless the map is on a level.
-    spots: &'a [Vec3],
-    visible: NodeSet,
-    /// The nodes that are visible, or that nobody can see.
-    settled: NodeSet,
-    /// The nodes to which some line was blocked.
-    missed: NodeSet,
-    /// The last viewer that took lines of its own, and the nodes that are hidden from it and those who share them.
-    leader: Option<&'a PlacedViewer>,
-    hidden: NodeSet,
-}
-
 impl FogChunk<'_> {
     /// Updates the page.
-    pub fn run(self, lines: &impl LinesOfSight) {
+    pub fn run(self, set: InstructionSet, lines: &dyn LinesOfSight) {
         let Self { nodes, page, viewers, visits, values, activity } = self;
-        let spots =
-            nodes.floors.as_ref().map(|own| &own.spots()[page * TILE_CELLS..][..TILE_CELLS]);
-        let mut survey = Survey {
-            nodes,
-            lines,
-            page,
-            span: nodes.tiling.tile_span(nodes.locate(page).0),
-            spots: spots.unwrap_or_default(),
-            visible: [0; _],
-            settled: [0; _],
-            missed: [0; _],
-            leader: None,
-            hidden: [0; _],
-        };
-        for (settled, spots) in survey.settled.iter_mut().zip(survey.spots.chunks(TILE_SIDE)) {
-            *settled = mask_where(spots, |spot| spot.z.is_nan()) as u32;
-        }
-        for &[_, first, end] in visits {
-            viewers[first as usize..end as usize].iter().for_each(|viewer| survey.look(viewer));
-        }
-        for (row, visible) in values.cells.chunks_exact_mut(TILE_SIDE).zip(survey.visible) {
-            for (column, value) in row.iter_mut().enumerate() {
-                *value = if visible >> column & 1 != 0 { VISIBLE } else { value.min(EXPLORED) };
-            }
-        }
-        activity.is_in_sight = survey.visible != [0; TILE_SIDE];
-        activity.holds_any |= activity.is_in_sight;
-    }
-}
-
-impl<'a, L: LinesOfSight> Survey<'a, L> {
-    /// Where an agent would stand in a node. Without floors, that is at the viewer's `height`.
-    #[inline(always)]
-    fn ground(&self, row: usize, column: usize, height: f32) -> Vec3 {
-        self.spots.get(row * TILE_SIDE + column).copied().unwrap_or_else(|| {
-            let cell = self.span[0] + IVec2::new(column as i32, row as i32);
-            self.nodes.tiling.centre(cell).extend(height)
-        })
-    }
-
-    fn reveal(&mut self, row: usize, columns: u32) {
-        self.visible[row] |= columns;
-        self.settled[row] |= columns;
-    }
-
-    /// Reveals what a viewer sees of the page.
-    fn look(&mut self, placed: &'a PlacedViewer) {
-        let (PlacedViewer { viewer, span, .. }, [corner, last]) = (placed, self.span);
-        let [first, last] = [span[0].max(corner) - corner, span[1].min(last) - corner];
-        if last.cmplt(first).any() {
-            return;
-        }
-        if let Some(own) = self.nodes.node_at(viewer.position)
-            && own / TILE_CELLS == self.page
-        {
-            self.reveal(own / TILE_SIDE % TILE_SIDE, 1 << (own % TILE_SIDE));
-        }
-        let columns = (u32::MAX << first.x) & (u32::MAX >> (TILE_SIDE as i32 - 1 - last.x));
-        let (rows, mut faced, mut any) = (first.y as usize..last.y as usize + 1, [0; _], 0);
-        for row in rows.clone() {
-            faced[row] = self.faced(viewer, row, columns & !self.settled[row]);
-            any |= faced[row];
-        }
-        if any == 0 {
-            return;
-        }
-        if self.lines.is_open_round(viewer.position.truncate(), viewer.sight.range) {
-            return rows.for_each(|row| self.reveal(row, faced[row]));
-        }
-        if !self.leader.is_some_and(|leader| self.shares_lines(leader, placed)) {
-            (self.leader, self.hidden) = (Some(placed), [0; _]);
-        }
-        self.cast(viewer, rows, &faced);
-    }
-
-    /// Those of some `columns` in a row that a viewer faces.
-    #[inline]
-    fn faced(&self, viewer: &Viewer, row: usize, columns: u32) -> u32 {
-        set_bits(columns.into()).fold(0, |faced, column| {
-            let offset = self.ground(row, column, viewer.position.z) - viewer.position;
-            faced | u32::from(viewer.faces(offset)) << column
-        })
-    }
-
-    fn shares_lines(&self, leader: &PlacedViewer, other: &PlacedViewer) -> bool {
-        let [from, to] = [leader, other].map(|own| own.viewer.eye());
-        leader.home == other.home
-            && leader.viewer.eye_height == other.viewer.eye_height
-            && from.distance(to) <= SHARED_WITHIN
-            && (from == to || self.lines.blocked(&Rays::new(from, [to])) == 0)
-    }
-
-    /// Tests the lines from a viewer to those of the `faced` nodes that are not known to be hidden.
-    fn cast(&mut self, viewer: &Viewer, rows: Range<usize>, faced: &NodeSet) {
-        let (mut packet, mut count) = ([(0, 0); LANES], 0);
-        for row in rows {
-            for column in set_bits((faced[row] & !self.hidden[row]).into()) {
-                (packet[count], count) = ((row, column), count + 1);
-                if count == LANES {
-                    self.test(viewer, &packet[..std::mem::take(&mut count)]);
+        let sight = &mut PageSight::new(nodes, page, lines);
+        dispatch!(set, simd => {
+            for &[_, first, end] in visits {
+                for viewer in &viewers[first as usize..end as usize] {
+                    sight.look(simd, viewer);
                 }
             }
-        }
-        if count > 0 {
-            self.test(viewer, &packet[..count]);
-        }
-    }
-
-    /// Tests the lines to up to [`LANES`] nodes, each given by its row and column.
-    fn test(&mut self, viewer: &Viewer, packet: &[(usize, usize)]) {
-        let ends = packet.iter().map(|&(row, column)| {
-            self.ground(row, column, viewer.position.z) + Vec3::Z * viewer.eye_height
+            for (row, visible) in values.cells.chunks_exact_mut(TILE_SIDE).zip(sight.visible) {
+                for (column, value) in row.iter_mut().enumerate() {
+                    *value = if visible >> column & 1 != 0 { VISIBLE } else { crate::math::min(*value, EXPLORED) };
+                }
+            }
         });
-        let rays = Rays::new(viewer.eye(), ends);
-        let blocked = self.lines.blocked(&rays);
-        for (lane, (&(row, column), end)) in packet.iter().zip(rays.ends()).enumerate() {
-            let bit = 1 << column;
-            if blocked >> lane & 1 == 0 {
-                self.reveal(row, bit);
-                continue;
-            }
-            if self.missed[row] & bit == 0 && self.lines.is_in_wall(end.truncate()) {
-                self.settled[row] |= bit;
-            }
-            self.missed[row] |= bit;
-            self.hidden[row] |= bit;
-        }
+        activity.is_in_sight = sight.visible != [0; TILE_SIDE];
+        activity.holds_any |= activity.is_in_sight;
     }
 }

@@ -7,6 +7,7 @@ mod contents;
 mod edits;
 mod floors;
 mod fog;
+mod fog_page;
 mod sampler;
 mod update;
 

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicU32;
 
-use fearless_simd::prelude::*;
+use fearless_simd::{i32x16, prelude::*};
 
 use super::{Activity, InfluenceMap, InfluenceSampler, STAMP_UNIT, Stamps, Values};
 use crate::math::lanes::{Floats, Mask, dispatch};
@@ -200,11 +200,11 @@ fn spread<S: Simd, const IS_ALL_OPEN: bool>(
                 - down;
             let mut value = (here + inflow * diffusion) * retention;
             if let Some(stamps) = &mut stamps {
-                let mut units = [0.0; LANES];
+                let mut units = [0; LANES];
                 for (unit, stamp) in units.iter_mut().zip(&mut stamps[local..local + LANES]) {
-                    *unit = std::mem::take(stamp.get_mut()) as i32 as f32;
+                    *unit = std::mem::take(stamp.get_mut()) as i32;
                 }
-                value += Floats::load_array(simd, units) * STAMP_UNIT;
+                value += i32x16::load_array(simd, units).to_float::<Floats<S>>() * STAMP_UNIT;
             }
             (value.simd_lt(MIN_VALUE).select(Floats::splat(simd, 0.0), value))
                 .store_slice(&mut next.cells[local..local + LANES]);
