@@ -174,6 +174,22 @@ fn seen_and_missed_by_a_crowd(has_low_obstacle: bool) -> [usize; 2] {
 }
 
 #[test]
+fn fog_follows_an_agents_own_range_and_team() {
+    let (mut simulation, crowds) = foggy(None);
+    let agent = simulation.spawn(crowds[3], Agent::at([30.5, 20.5])).unwrap();
+    let mut after = |attribute: Attribute| {
+        simulation.set_attribute(agent, attribute).unwrap();
+        simulation.step().unwrap();
+        [33.5, 37.5, 45.5].map(|x| simulation.influence("fog", [x, 20.5]).unwrap())
+    };
+    assert_eq!(after(Attribute::Team(1)), [0.0; 3]);
+    assert_eq!(after(Attribute::Team(2)), [1.0, 1.0, 0.0]);
+    assert_eq!(after(Attribute::SightRange(4.0)), [1.0, 0.5, 0.0]);
+    assert_eq!(after(Attribute::SightRange(16.0)), [1.0; 3]);
+    assert_eq!(after(Attribute::Team(0)), [0.5; 3]);
+}
+
+#[test]
 fn a_floor_hides_the_one_above() {
     let (mut simulation, crowds) = foggy(Some(&Map::from_baked(&level(two_floors())).unwrap()));
     simulation.spawn(crowds[0], Agent::at(Place::xyz([8.0, 4.0, 0.0]))).unwrap();

@@ -78,8 +78,8 @@ pub(crate) fn update_fog(
             let pages =
                 map.lift_fog(viewers(world, team), terrain.and_then(Terrain::walls), scratch);
             let nanoseconds = VIEWER_NANOSECONDS.saturating_mul(world.slots.living());
-            phase.job("influence", nanoseconds, pages, move |page, _| {
-                page.run(blockers.set, blockers)
+            phase.job("influence", nanoseconds, pages, move |page, arena| {
+                page.run(blockers.set, blockers, arena)
             });
             phase.run();
         }

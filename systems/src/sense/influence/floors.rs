@@ -154,14 +154,14 @@ impl Passages {
         for (side, step) in [(0, IVec2::X), (2, IVec2::Y)] {
             // The low ends of the lines that may meet a wall. The first row and column lie before the tile.
             let mut near = [0_u64; TILE_SIDE + 1];
-            for [a, b] in walls.segments_in(low, high) {
+            walls.visit_in(low, high, |_, [a, b]| {
                 let inset = half - rounding_near(a.abs().max(b.abs()));
                 let [from, to] = tiling.span((a.min(b) + inset, a.max(b) - inset));
                 let [from, to] = [from.max(first) - step, to.min(last)].map(|own| own - corner + 1);
                 for y in (from.y..=to.y).filter(|_| from.x <= to.x) {
                     near[y as usize] |= (2 << to.x) - (1 << from.x);
                 }
-            }
+            });
             // Each line is tested from its low end, so that the tiles on both sides of it agree.
             let cells = (0..).zip(near).flat_map(|(y, row)| {
                 set_bits(row).map(move |x| corner + IVec2::new(x as i32, y) - 1)

@@ -2,6 +2,7 @@
 //!
 //! Each page is a job, which goes through the viewers near it.
 
+use bumpalo::Bump;
 use glam::{IVec2, Vec2, Vec3};
 
 use super::floors::Nodes;
@@ -133,14 +134,12 @@ impl FogScratch {
 
 impl FogChunk<'_> {
     /// Updates the page.
-    pub fn run(self, set: InstructionSet, lines: &dyn LinesOfSight) {
+    pub fn run(self, set: InstructionSet, lines: &dyn LinesOfSight, arena: &Bump) {
         let Self { nodes, page, viewers, visits, values, activity } = self;
-        let sight = &mut PageSight::new(nodes, page, lines);
+        let sight = &mut PageSight::new(nodes, page, lines, arena);
         dispatch!(set, simd => {
             for &[_, first, end] in visits {
-                for viewer in &viewers[first as usize..end as usize] {
-                    sight.look(simd, viewer);
-                }
+                sight.look_all(simd, &viewers[first as usize..end as usize]);
             }
             for (row, visible) in values.cells.chunks_exact_mut(TILE_SIDE).zip(sight.visible) {
                 for (column, value) in row.iter_mut().enumerate() {

@@ -1,14 +1,15 @@
 //! Which nodes of one page some viewers see. A node that one of them sees costs the others nothing.
 
+use bumpalo::Bump;
+use bumpalo::collections::Vec as ArenaVec;
 use fearless_simd::prelude::*;
 use glam::{IVec2, Vec2, Vec3};
-use smallvec::SmallVec;
 
 use super::floors::Nodes;
 use super::fog::{LinesOfSight, PlacedViewer, Viewer};
 use crate::math::lanes::{Floats, Vectors};
 use crate::math::{LANES, mask_where, set_bits};
-use crate::spatial::{Rays, TILE_CELLS, TILE_SIDE, Walls};
+use crate::spatial::{Rays, TILE_CELLS, TILE_SIDE, rounding_near};
 
 /// Viewers in one cell whose eyes are within so many metres of each other take one line of sight to each node.
 const SHARED_WITHIN: f32 = 1.0;
@@ -37,6 +38,12 @@ pub(super) struct PageSight<'a> {
     /// The last viewer that took lines of its own, and the nodes that are hidden from it and those who share them.
     leader: Option<&'a PlacedViewer>,
     hidden: NodeSet,
+    /// The group of viewers whose walls have yet to be gathered.
+    ungathered: &'a [PlacedViewer],
+    /// The id and the ends of each wall near the present group.
+    group_walls: ArenaVec<'a, (u32, [Vec2; 2])>,
+    /// The ends of those near the present viewer, relative to it.
+    shadows: ArenaVec<'a, [Vec2; 2]>,
 }
 
 impl Viewer {
@@ -48,7 +55,12 @@ impl Viewer {
 
 impl<'a> PageSight<'a> {
     /// A page of which nothing is visible yet.
-    pub(super) fn new(nodes: &'a Nodes, page: usize, lines: &'a dyn LinesOfSight) -> Self {
+    pub(super) fn new(
+        nodes: &'a Nodes,
+        page: usize,
+        lines: &'a dyn LinesOfSight,
+        arena: &'a Bump,
+    ) -> Self {
         let (span, mut settled) = (nodes.tiling.tile_span(nodes.locate(page).0), [0; _]);
         let mut grounds = [[0.0; _]; 3];
         let [xs, ys, zs] = &mut grounds;
@@ -67,7 +79,21 @@ impl<'a> PageSight<'a> {
             ys.chunks_mut(TILE_SIDE).zip(diagonal).for_each(|(row, centre)| row.fill(centre.y));
         }
         let (visible, missed, hidden) = ([0; _], [0; _], [0; _]);
-        Self { nodes, lines, page, span, grounds, visible, settled, missed, leader: None, hidden }
+        Self {
+            nodes,
+            lines,
+            page,
+            span,
+            grounds,
+            visible,
+            settled,
+            missed,
+            leader: None,
+            hidden,
+            ungathered: &[],
+            group_walls: ArenaVec::new_in(arena),
+            shadows: ArenaVec::new_in(arena),
+        }
     }
 
     #[inline(always)]
@@ -76,9 +102,17 @@ impl<'a> PageSight<'a> {
         self.settled[row] |= columns;
     }
 
-    /// Reveals what a viewer sees of the page.
+    /// Reveals what a group of viewers, which are near each other, see of the page.
     #[inline(always)]
-    pub(super) fn look<S: Simd>(&mut self, simd: S, placed: &'a PlacedViewer) {
+    pub(super) fn look_all<S: Simd>(&mut self, simd: S, group: &'a [PlacedViewer]) {
+        self.ungathered = group;
+        for viewer in group {
+            self.look(simd, viewer);
+        }
+    }
+
+    #[inline(always)]
+    fn look<S: Simd>(&mut self, simd: S, placed: &'a PlacedViewer) {
         let (PlacedViewer { viewer, span, .. }, [corner, last]) = (placed, self.span);
         let [first, last] = [span[0].max(corner) - corner, span[1].min(last) - corner];
         if last.cmplt(first).any() {
@@ -105,12 +139,12 @@ impl<'a> PageSight<'a> {
             return;
         }
         let runs = &runs[..count];
-        let Some(walls) = self.walls_before(viewer, [corner + first, corner + last]) else {
+        if !self.find_shadows(placed) {
             return self.cast(placed, runs);
-        };
+        }
         for &(local, lanes) in runs {
             let local = usize::from(local);
-            let lit = unshadowed(self.offsets(simd, viewer, local), &walls, lanes);
+            let lit = unshadowed(self.offsets(simd, viewer, local), &self.shadows, lanes);
             self.reveal(local / TILE_SIDE, u32::from(lit) << (local % TILE_SIDE));
         }
     }
@@ -140,18 +174,40 @@ impl<'a> PageSight<'a> {
         (is_in_cone & squared.simd_le(sight.range * sight.range)).to_bitmask() as u16
     }
 
-    /// The ends of the walls that may lie between a viewer and a span of cells, relative to the viewer. `None` if lines
-    /// must be tested one by one.
-    fn walls_before(&self, viewer: &Viewer, span: [IVec2; 2]) -> Option<SmallVec<[[Vec2; 2]; 32]>> {
-        let walls: &Walls = match self.lines.only_walls()? {
-            Some(walls) => Some(walls).filter(|_| viewer.sight.range <= MAX_SHADOW_RANGE)?,
-            None => return Some(SmallVec::new()),
+    /// A box round the lines from a viewer to the page, with a margin for rounding.
+    #[inline]
+    fn lines_box(&self, PlacedViewer { viewer, span, .. }: &PlacedViewer) -> [Vec2; 2] {
+        let (from, tiling) = (viewer.position.truncate(), &self.nodes.tiling);
+        let low = tiling.centre(span[0].max(self.span[0])).min(from);
+        let high = tiling.centre(span[1].min(self.span[1])).max(from);
+        let margin = rounding_near(low.abs().max(high.abs()));
+        [low - margin, high + margin]
+    }
+
+    /// Fills `shadows` for a viewer, or returns false if its lines must be tested one by one.
+    fn find_shadows(&mut self, placed: &PlacedViewer) -> bool {
+        let casts_shadows = |own: &PlacedViewer| own.viewer.sight.range <= MAX_SHADOW_RANGE;
+        self.shadows.clear();
+        let walls = match self.lines.only_walls() {
+            Some(None) => return true,
+            Some(Some(walls)) if casts_shadows(placed) => walls,
+            _ => return false,
         };
-        let (from, [low, high]) =
-            (viewer.position.truncate(), span.map(|cell| self.nodes.tiling.centre(cell)));
-        let near = walls.segments_in(low.min(from), high.max(from));
-        let near: SmallVec<_> = near.map(|ends| ends.map(|end| end - from)).collect();
-        (near.len() <= MAX_SHADOWS).then_some(near)
+        let group = std::mem::take(&mut self.ungathered).iter().filter(|own| casts_shadows(own));
+        let boxes = group.map(|own| self.lines_box(own));
+        if let Some([low, high]) = boxes.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]) {
+            self.group_walls.clear();
+            walls.visit_in(low, high, |id, ends| self.group_walls.push((id, ends)));
+            self.group_walls.sort_unstable_by_key(|wall| wall.0);
+            self.group_walls.dedup_by_key(|wall| wall.0);
+        }
+        let ([low, high], from) = (self.lines_box(placed), placed.viewer.position.truncate());
+        for &(_, [a, b]) in &self.group_walls {
+            if a.min(b).cmple(high).all() & a.max(b).cmpge(low).all() {
+                self.shadows.push([a - from, b - from]);
+            }
+        }
+        self.shadows.len() <= MAX_SHADOWS
     }
 
     fn shares_lines(&self, leader: &PlacedViewer, other: &PlacedViewer) -> bool {

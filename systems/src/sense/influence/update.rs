@@ -189,11 +189,11 @@ fn spread<S: Simd, const IS_ALL_OPEN: bool>(
         let below = old.load(simd, Framed::start(0) + column);
         // What a row takes from the one above, that one loses.
         let mut down = through::<S, IS_ALL_OPEN>(simd, open[3][0] >> column, here - below);
-        for row in 0..TILE_SIDE {
+        for (row, open_above) in open[2].iter().enumerate() {
             let (at, local) = (Framed::start(row + 1) + column, row * TILE_SIDE + column);
             let [right, left, above] =
                 [old.load(simd, at + 1), old.load(simd, at - 1), old.load(simd, at + PITCH)];
-            let from_above = through::<S, IS_ALL_OPEN>(simd, open[2][row] >> column, above - here);
+            let from_above = through::<S, IS_ALL_OPEN>(simd, open_above >> column, above - here);
             let inflow = through::<S, IS_ALL_OPEN>(simd, open[0][row] >> column, right - here)
                 + through::<S, IS_ALL_OPEN>(simd, open[1][row] >> column, left - here)
                 + from_above

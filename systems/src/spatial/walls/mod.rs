@@ -326,24 +326,17 @@ impl Walls {
 
     /// The walls that may touch a box, for many queries about points in it.
     pub fn subset(&self, low: Vec2, high: Vec2) -> WallSubset {
-        WallSubset(self.ids_in(low, high).chunks(4).map(|members| self.pack(members)).collect())
-    }
-
-    /// The ends of the walls whose boxes touch a box, or miss it by no more than rounding. They include all that cross it.
-    pub(crate) fn segments_in(&self, low: Vec2, high: Vec2) -> impl Iterator<Item = [Vec2; 2]> {
-        let slack = rounding_near(low.abs().max(high.abs()));
-        let all = self.ids_in(low, high).into_iter().map(|id| self.ends(id));
-        all.filter(move |&[a, b]| {
-            a.min(b).cmple(high + slack).all() && a.max(b).cmpge(low - slack).all()
-        })
-    }
-
-    fn ids_in(&self, low: Vec2, high: Vec2) -> SmallVec<[u32; 64]> {
         let mut ids = SmallVec::<[u32; 64]>::new();
         self.visit_lists_in(low, high, |list| ids.extend_from_slice(list));
         ids.sort_unstable();
         ids.dedup();
-        ids
+        WallSubset(ids.chunks(4).map(|members| self.pack(members)).collect())
+    }
+
+    /// Calls `visit` with the id and the ends of at least the walls that touch a box, and for some more than once.
+    #[inline]
+    pub(crate) fn visit_in(&self, low: Vec2, high: Vec2, mut visit: impl FnMut(u32, [Vec2; 2])) {
+        self.visit_lists_in(low, high, |list| list.iter().for_each(|&id| visit(id, self.ends(id))));
     }
 
     /// Whether every wall is at least `radius` from `point`.
