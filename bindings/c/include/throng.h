@@ -711,6 +711,25 @@ typedef struct ThrongPath {
 // never wait for one another, so the calling thread may run some or all of them.
 typedef void (*ThrongScheduler)(void *user, const struct ThrongJob *job, uint32_t tasks);
 
+// A value, in the field that its kind names.
+typedef struct ThrongValue {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // The kind of value, as a `ThrongValueKind`.
+    uint32_t kind;
+    // A number from -1e30 to 1e30.
+    float number;
+    // A point. In a result z is its height, or NAN if it has none. In an argument z counts only if the kind is a place.
+    struct ThrongVec3 point;
+    // An agent's id, which must not be 0.
+    ThrongAgentId agent;
+    // A text. In a result Throng owns it. A text from an actor or a delivery is valid until the
+    // callback returns, and one from a simulation until that steps or is destroyed.
+    const char *text;
+    // In an array of values, the name of the key or argument. Otherwise it is unused.
+    const char *name;
+} ThrongValue;
+
 // The settings of a simulation. With a scene file, the defaults are the file's.
 typedef struct ThrongSettings {
     // The struct's `sizeof`.
@@ -736,6 +755,10 @@ typedef struct ThrongSettings {
     uint32_t path_budget;
     // The instruction set: "baseline", "avx2" or "avx512"; by default the widest that the CPU has.
     const char *simd;
+    // Numbers to add as by `throng_add_key_component`, before a scene's trees are bound.
+    const struct ThrongValue *key_components;
+    // The length of `key_components`.
+    size_t key_component_count;
 } ThrongSettings;
 
 // Acts for one agent, and returns a `ThrongOutcome`; any other number is a failure.
@@ -780,6 +803,14 @@ typedef struct ThrongLeaf {
     const struct ThrongPort *outputs;
     // The length of `outputs`.
     size_t output_count;
+    // The keys that it reads of other agents, with `throng_actor_get_value_of`.
+    const char *const *other_keys;
+    // The length of `other_keys`.
+    size_t other_key_count;
+    // Whether it queries or reads other agents, even if it names no key. Each step then copies those first.
+    ThrongBool reads_others;
+    // Reserved; must be 0.
+    uint32_t reserved;
 } ThrongLeaf;
 
 // Counts and times of a simulation and of its last step.
@@ -813,25 +844,6 @@ typedef struct ThrongReport {
     // The instruction set in use.
     const char *simd;
 } ThrongReport;
-
-// A value, in the field that its kind names.
-typedef struct ThrongValue {
-    // The struct's `sizeof`.
-    uint32_t size;
-    // The kind of value, as a `ThrongValueKind`.
-    uint32_t kind;
-    // A number from -1e30 to 1e30.
-    float number;
-    // A point. In a result z is its height, or NAN if it has none. In an argument z counts only if the kind is a place.
-    struct ThrongVec3 point;
-    // An agent's id, which must not be 0.
-    ThrongAgentId agent;
-    // A text. In a result Throng owns it. A text from an actor or a delivery is valid until the
-    // callback returns, and one from a simulation until that steps or is destroyed.
-    const char *text;
-    // In an array of values, the name of the key or argument. Otherwise it is unused.
-    const char *name;
-} ThrongValue;
 
 // What a group of agents has in common.
 typedef struct ThrongCrowd {
@@ -1222,6 +1234,26 @@ typedef struct ThrongMessage {
     // The z of `centre`.
     float height;
 } ThrongMessage;
+
+// An agent's body, as it was before any tree ran in this step.
+typedef struct ThrongBody {
+    // The struct's `sizeof`.
+    uint32_t size;
+    // The agent's crowd.
+    ThrongCrowdId crowd;
+    // Its team.
+    uint32_t team;
+    // Its position.
+    struct ThrongVec3 position;
+    // Its velocity in metres per second.
+    struct ThrongVec2 velocity;
+    // The way that it faces, of unit length.
+    struct ThrongVec2 facing;
+    // Its radius in metres.
+    float radius;
+    // Its top speed in metres per second.
+    float speed;
+} ThrongBody;
 
 // A type of message.
 typedef struct ThrongMessageType {
@@ -2234,6 +2266,46 @@ ThrongResult throng_actor_publish(struct ThrongActor *actor, const struct Throng
 // Makes a handle to the map, for queries. It is an error if the ground is open.
 ThrongResult throng_map_from_actor(const struct ThrongActor *actor, struct ThrongMap **map);
 
+// Answers one query, for a leaf that `reads_others`. The hits are valid until the actor's next query, or
+// until the callback returns.
+ThrongResult throng_actor_query(struct ThrongActor *actor,
+                                const struct ThrongQuery *query,
+                                struct ThrongHits *hits);
+
+// Gets any agent's body, for a leaf that `reads_others`.
+ThrongResult throng_actor_get_body(const struct ThrongActor *actor,
+                                   ThrongAgentId agent,
+                                   struct ThrongBody *body);
+
+// Gets any agent's value of one of the leaf's `other_keys`, as it was before any tree ran in this step.
+ThrongResult throng_actor_get_value_of(const struct ThrongActor *actor,
+                                       ThrongAgentId agent,
+                                       const char *key,
+                                       struct ThrongValue *value);
+
+// Does `throng_set_attribute` for any agent, at the end of this step.
+ThrongResult throng_actor_set_attribute(struct ThrongActor *actor,
+                                        const char *name,
+                                        ThrongAgentId agent,
+                                        float value);
+
+// Does `throng_apply_impulse` for any agent, at the end of this step.
+ThrongResult throng_actor_apply_impulse(struct ThrongActor *actor,
+                                        ThrongAgentId agent,
+                                        struct ThrongVec2 velocity,
+                                        float braking);
+
+// Does `throng_transfer` for any agent, at the end of this step.
+ThrongResult throng_actor_transfer(struct ThrongActor *actor,
+                                   ThrongAgentId agent,
+                                   ThrongCrowdId crowd);
+
+// Gets an actor's own value of a component.
+ThrongResult throng_actor_get_component(struct ThrongActor *actor, const char *name, float *value);
+
+// Sets an actor's own value of a component.
+ThrongResult throng_actor_set_component(struct ThrongActor *actor, const char *name, float value);
+
 // Adds a type of message. The senses have built-in types: "seen", "lost", "heard" and "forgotten".
 ThrongResult throng_add_message_type(struct ThrongSimulation *simulation,
                                      const struct ThrongMessageType *message_type);
@@ -2275,6 +2347,12 @@ ThrongResult throng_subscription_destroy(struct ThrongSubscription *subscription
 ThrongResult throng_add_component(struct ThrongSimulation *simulation,
                                   const char *name,
                                   float initial);
+
+// As `throng_add_component`, for one that is also the key of that name in every tree. Add it before the
+// crowds whose trees name it.
+ThrongResult throng_add_key_component(struct ThrongSimulation *simulation,
+                                      const char *name,
+                                      float initial);
 
 // Gets a component of `count` agents.
 ThrongResult throng_get_component(struct ThrongSimulation *simulation,

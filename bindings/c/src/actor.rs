@@ -4,9 +4,11 @@ use std::ffi::c_char;
 
 use throng::Actor;
 
+use crate::components::Components;
 use crate::failure::{Failure, Result, guard};
 use crate::pointers::{In, Out};
 use crate::pool::ResultPool;
+use crate::queries::Answers;
 use crate::types::agent_id;
 use crate::{
     ThrongAgentId, ThrongMap, ThrongMessage, ThrongResult, ThrongStatus, ThrongValue, ThrongVec2,
@@ -19,10 +21,12 @@ pub struct ThrongActor<'a, 'step> {
     pub(crate) tick: u64,
     pub(crate) interval: f32,
     pub(crate) pool: &'a ResultPool,
+    pub(crate) components: &'a Components,
+    pub(crate) answers: &'a mut Answers,
 }
 
 impl Out<ThrongActor<'_, '_>> {
-    fn act(mut self, body: impl FnOnce(&mut Actor<'_>) -> Result) -> ThrongResult {
+    pub(crate) fn act(mut self, body: impl FnOnce(&mut Actor<'_>) -> Result) -> ThrongResult {
         guard(|| body(self.exclusive("actor")?.actor))
     }
 }

@@ -1,10 +1,10 @@
 //! The lock that gives a simulation to one call at a time.
 
-use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, TryLockError};
 
-use throng::{ComponentId, Simulation};
+use throng::Simulation;
 
+use crate::components::Components;
 use crate::failure::{Failure, Result, guard};
 use crate::pointers::Out;
 use crate::pool::ResultPool;
@@ -17,7 +17,7 @@ pub(crate) struct HandleState {
     /// Buffers for columns that C reads, kept so that reading each frame allocates nothing.
     pub(crate) pairs: Vec<[f32; 2]>,
     pub(crate) heights: Vec<f32>,
-    pub(crate) components: BTreeMap<String, ComponentId<f32>>,
+    pub(crate) components: Components,
     pub(crate) answers: Answers,
     /// The texts and lists that C has been given since the last step.
     pub(crate) pool: ResultPool,
@@ -38,7 +38,7 @@ impl ThrongSimulation {
             pairs: vec![],
             heights: vec![],
             answers: Answers::default(),
-            components: BTreeMap::new(),
+            components: Components::default(),
             pool: ResultPool::default(),
         };
         Self(Mutex::new(state))

@@ -5,9 +5,13 @@ use std::ffi::c_char;
 use bytemuck::CheckedBitPattern;
 use throng::{Batch, Leaf, LeafType, Outcome};
 
-use crate::failure::{Failure, Result};
+use crate::components::Components;
+use crate::failure::{Failure, Result, guard};
+use crate::handle::HandleState;
 use crate::pointers::{In, Out, User};
 use crate::pool::ResultPool;
+use crate::queries::Answers;
+use crate::tagged::check_reserved;
 use crate::types::enum_from_u32;
 use crate::{ThrongActor, ThrongBool, ThrongPort, ThrongResult, ThrongSimulation};
 
@@ -58,10 +62,19 @@ pub struct ThrongLeaf {
     pub outputs: In<ThrongPort>,
     /// The length of `outputs`.
     pub output_count: usize,
+    /// The keys that it reads of other agents, with `throng_actor_get_value_of`.
+    pub other_keys: In<In<c_char>>,
+    /// The length of `other_keys`.
+    pub other_key_count: usize,
+    /// Whether it queries or reads other agents, even if it names no key. Each step then copies those first.
+    pub reads_others: ThrongBool,
+    /// Reserved; must be 0.
+    pub reserved: u32,
 }
 
 impl ThrongLeaf {
-    pub(crate) fn convert(&self) -> Result<(LeafType, HostLeaf)> {
+    fn convert(&self, components: Components) -> Result<(LeafType, HostLeaf)> {
+        check_reserved("leaf", self.reserved)?;
         let name = self.name.text("name")?;
         let tick = self.tick.ok_or_else(|| Failure::invalid("`tick` is null"))?;
         let bare =
@@ -69,8 +82,18 @@ impl ThrongLeaf {
         let reading = self.inputs.add_to(("inputs", self.input_count), bare, LeafType::input)?;
         let whole =
             self.outputs.add_to(("outputs", self.output_count), reading, LeafType::output)?;
+        let keys = self.other_keys.slice("other_keys", self.other_key_count)?.iter();
+        let keys: Vec<_> = keys.map(|key| key.text("one of other_keys")).collect::<Result<_>>()?;
+        let whole = if self.reads_others != 0 || !keys.is_empty() {
+            whole.reads_others(keys)
+        } else {
+            whole
+        };
         let start = self.start.or(Some(tick));
-        Ok((whole, HostLeaf { start, tick: self.tick, halt: self.halt, user: self.user }))
+        Ok((
+            whole,
+            HostLeaf { start, tick: self.tick, halt: self.halt, user: self.user, components },
+        ))
     }
 }
 
@@ -79,14 +102,19 @@ pub(crate) struct HostLeaf {
     tick: ThrongAction,
     halt: ThrongAction,
     user: User,
+    components: Components,
 }
 
 impl HostLeaf {
     fn call(&self, action: ThrongAction, batch: &mut Batch<'_>) {
         let Some(action) = action else { return };
         let (tick, interval, pool) = (batch.tick(), batch.interval(), &ResultPool::default());
+        let (components, answers) = (&self.components, &mut Answers::default());
         batch.each(|actor| {
-            let outcome = action(self.user, &mut ThrongActor { actor, tick, interval, pool });
+            let outcome = action(
+                self.user,
+                &mut ThrongActor { actor, tick, interval, pool, components, answers },
+            );
             match enum_from_u32("outcome", outcome) {
                 Ok(ThrongOutcome::Success) => Outcome::Success,
                 Ok(ThrongOutcome::Running) => Outcome::Running,
@@ -117,8 +145,12 @@ pub extern "C" fn throng_add_leaf(
     simulation: Out<ThrongSimulation>,
     leaf: In<ThrongLeaf>,
 ) -> ThrongResult {
-    simulation.with(|simulation| {
-        let (leaf_type, leaf) = leaf.read("leaf")?.convert()?;
-        Ok(simulation.add_leaf(leaf_type, leaf)?)
-    })
+    guard(|| simulation.lock()?.add_leaf(&leaf.read("leaf")?))
+}
+
+impl HandleState {
+    pub(crate) fn add_leaf(&mut self, leaf: &ThrongLeaf) -> Result {
+        let (leaf_type, leaf) = leaf.convert(self.components.clone())?;
+        Ok(self.simulation.add_leaf(leaf_type, leaf)?)
+    }
 }

@@ -31,6 +31,7 @@ mod names;
 mod objects;
 mod obstacles;
 mod orders;
+mod others;
 mod path_finder;
 mod perception;
 mod pointers;
@@ -90,6 +91,9 @@ pub use leaf::*;
 pub use value::*;
 
 pub use actor::*;
+
+pub use others::*;
+
 pub use messages::*;
 pub use subscription::*;
 

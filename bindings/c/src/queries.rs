@@ -1,7 +1,7 @@
 //! Asking which agents are somewhere.
 
 use bytemuck::CheckedBitPattern;
-use throng::{Hits, Query};
+use throng::{Hit, Hits, Query};
 
 use crate::failure::{Result, guard};
 use crate::handle::HandleState;
@@ -58,7 +58,7 @@ pub struct ThrongQuery {
 }
 
 impl ThrongQuery {
-    fn convert(&self) -> Result<Query> {
+    pub(crate) fn convert(&self) -> Result<Query> {
         let (from, to) = (self.from.place(), self.to.place());
         let query = match enum_from_u32("shape", self.shape)? {
             ThrongShape::Within => Query::within(from, self.radius),
@@ -97,10 +97,37 @@ pub struct ThrongHits {
 /// The memory of the last answers, which the next ones use again.
 #[derive(Default)]
 pub(crate) struct Answers {
-    hits: Hits,
+    batch: Hits,
+    pub(crate) single: Vec<Hit>,
+    pub(crate) lists: HitLists,
+}
+
+#[derive(Default)]
+pub(crate) struct HitLists {
     offsets: Vec<usize>,
     agents: Vec<ThrongAgentId>,
     distances: Vec<f32>,
+}
+
+impl HitLists {
+    pub(crate) fn of(&mut self, hits: &[Hit], ends: &[usize]) -> ThrongHits {
+        let Self { offsets, agents, distances } = self;
+        offsets.clear();
+        offsets.push(0);
+        offsets.extend_from_slice(ends);
+        agents.clear();
+        agents.extend(hits.iter().map(|hit| agent_id(hit.agent)));
+        distances.clear();
+        distances.extend(hits.iter().map(|hit| hit.distance));
+        ThrongHits {
+            size: 0,
+            reserved: 0,
+            count: agents.len(),
+            offsets: offsets.as_ptr(),
+            agents: agents.as_ptr(),
+            distances: distances.as_ptr(),
+        }
+    }
 }
 
 /// Answers `count` queries about the agents as they are now, on all threads.
@@ -113,26 +140,8 @@ pub extern "C" fn throng_query(
 ) -> ThrongResult {
     guard(|| {
         let HandleState { simulation, answers, .. } = &mut *simulation.lock()?;
-        let Answers { hits: found, offsets, agents, distances } = answers;
-        simulation
-            .query_batch(queries.convert_all("queries", count, ThrongQuery::convert)?, found)?;
-        offsets.clear();
-        offsets.push(0);
-        offsets.extend_from_slice(found.ends());
-        agents.clear();
-        agents.extend(found.all().iter().map(|hit| agent_id(hit.agent)));
-        distances.clear();
-        distances.extend(found.all().iter().map(|hit| hit.distance));
-        hits.write(
-            "hits",
-            ThrongHits {
-                size: 0,
-                reserved: 0,
-                count: agents.len(),
-                offsets: offsets.as_ptr(),
-                agents: agents.as_ptr(),
-                distances: distances.as_ptr(),
-            },
-        )
+        let queries = queries.convert_all("queries", count, ThrongQuery::convert)?;
+        simulation.query_batch(queries, &mut answers.batch)?;
+        hits.write("hits", answers.lists.of(answers.batch.all(), answers.batch.ends()))
     })
 }

@@ -4,14 +4,14 @@ use std::ffi::c_char;
 use std::path::Path;
 use std::sync::Mutex;
 
-use throng::{Scene, Settings, Simulation};
+use throng::{Scene, Settings, Simulation, Value};
 
 use crate::failure::{Failure, Result, guard, set_warnings};
 use crate::handle::HandleState;
 use crate::pointers::{In, Out, User};
 use crate::scheduler::HostScheduler;
 use crate::types::Builder;
-use crate::{ThrongLeaf, ThrongMap, ThrongResult, ThrongScheduler};
+use crate::{ThrongLeaf, ThrongMap, ThrongResult, ThrongScheduler, ThrongValue};
 
 /// A world of agents. Any thread may use it, but only one call at a time: a second call, even from a
 /// callback, gives `THRONG_RESULT_BUSY`.
@@ -43,9 +43,24 @@ pub struct ThrongSettings {
     pub path_budget: u32,
     /// The instruction set: "baseline", "avx2" or "avx512"; by default the widest that the CPU has.
     pub simd: In<c_char>,
+    /// Numbers to add as by `throng_add_key_component`, before a scene's trees are bound.
+    pub key_components: In<ThrongValue>,
+    /// The length of `key_components`.
+    pub key_component_count: usize,
 }
 
 impl ThrongSettings {
+    fn start(&self, defaults: Settings) -> Result<ThrongSimulation> {
+        let handle = ThrongSimulation::new(Simulation::new(self.over(defaults)?)?);
+        for given in self.key_components.read_all("key_components", self.key_component_count)? {
+            let Value::Number(initial) = given.convert()? else {
+                return Err(Failure::invalid("each of `key_components` must be a number"));
+            };
+            handle.lock_even_if_poisoned()?.add_component(&given.name, initial, true)?;
+        }
+        Ok(handle)
+    }
+
     fn over(&self, defaults: Settings) -> Result<Settings> {
         let map = self.map.given().map(|map| map.get("map")).transpose()?;
         let workers = self.threads as usize;
@@ -106,10 +121,8 @@ pub extern "C" fn throng_create(
     settings: In<ThrongSettings>,
     simulation: Out<*mut ThrongSimulation>,
 ) -> ThrongResult {
-    simulation.create("simulation", || {
-        let settings = settings.read_or_default("settings")?.over(Settings::default())?;
-        Ok(ThrongSimulation::new(Simulation::new(settings)?))
-    })
+    simulation
+        .create("simulation", || settings.read_or_default("settings")?.start(Settings::default()))
 }
 
 /// Makes the world of a scene file, whose trees may name `leaves`. `settings` may be null. The crowds
@@ -150,12 +163,13 @@ fn start(
     settings: &In<ThrongSettings>,
     leaves: &[ThrongLeaf],
 ) -> Result<ThrongSimulation> {
-    let leaves: Vec<_> = leaves.iter().map(ThrongLeaf::convert).collect::<Result<_>>()?;
-    let settings = settings.read_or_default("settings")?.over(scene.settings())?;
+    let handle = settings.read_or_default("settings")?.start(scene.settings())?;
+    let mut state = handle.lock_even_if_poisoned()?;
+    leaves.iter().try_for_each(|leaf| state.add_leaf(leaf))?;
+    scene.fill(&mut state.simulation)?;
+    drop(state);
     set_warnings(scene.warnings());
-    Ok(ThrongSimulation::new(scene.start_with(settings, |simulation| {
-        leaves.into_iter().try_for_each(|(leaf_type, leaf)| simulation.add_leaf(leaf_type, leaf))
-    })?))
+    Ok(handle)
 }
 
 /// Frees a simulation. No callback is called again, not even to halt an action. Threads of its own

@@ -128,7 +128,70 @@ static void animation(void) {
     OK(throng_destroy(simulation));
 }
 
+// Converts the weakest enemy within 5 m, knocks it back, and slows itself.
+static uint32_t bite(void *user, ThrongActor *actor) {
+    ThrongActorState me = SIZED(ThrongActorState);
+    ThrongHits hits = SIZED(ThrongHits);
+    ThrongBody body = SIZED(ThrongBody);
+    ThrongValue health = SIZED(ThrongValue);
+    ThrongAgentId weakest = 0;
+    float least = INFINITY, bites;
+    OK(throng_actor_get_state(actor, &me));
+    OK(throng_actor_query(actor, NEW(ThrongQuery, .from = me.position, .radius = 5, .teams = 2),
+                          &hits));
+    for (size_t i = 0; i < hits.count; i++) {
+        OK(throng_actor_get_value_of(actor, hits.agents[i], "health", &health));
+        weakest = health.number < least ? hits.agents[i] : weakest;
+        least = fminf(least, health.number);
+    }
+    FAILS(INVALID_VALUE, "`bites`", throng_actor_get_value_of(actor, weakest, "bites", &health));
+    OK(throng_actor_get_body(actor, weakest, &body));
+    OK(throng_actor_transfer(actor, weakest, *(ThrongCrowdId *)user));
+    OK(throng_actor_apply_impulse(actor, weakest, (ThrongVec2){body.position.x, body.position.y},
+                                  0));
+    OK(throng_actor_set_attribute(actor, "speed", me.agent, 0.5f));
+    OK(throng_actor_get_component(actor, "bites", &bites));
+    OK(throng_actor_set_component(actor, "bites", bites + 1));
+    return THRONG_OUTCOME_SUCCESS;
+}
+
+static void a_leaf_reads_and_changes_others(void) {
+    ThrongSimulation *simulation;
+    ThrongCrowdId thralls = 1;
+    ThrongAgentId zombie;
+    size_t count;
+    write_file("bite.xml",
+               TREE("<Sequence><Bite/><Script code='health -= 1; rage += 2'/></Sequence>"));
+    write_file("zombie.csv", "x,y\n0,0\n");
+    OK(throng_create_from_toml(
+        "dt = 0.2\ncrowd = {agents = 'zombie.csv', tree = 'bite.xml', blackboard = {rage = 0}}",
+        NULL,
+        NEW(ThrongSettings, .threads = 1, .key_components = &NUMBER("health", 100),
+            .key_component_count = 1),
+        NEW(ThrongLeaf, .name = "Bite", .tick = bite, .user = &thralls,
+            .other_keys = (const char *[]){"health"}, .other_key_count = 1),
+        1, &simulation));
+    OK(throng_read_ids(simulation, &zombie, 1, &count));
+    FAILS(INVALID_VALUE, "rage", throng_add_key_component(simulation, "rage", 0));
+    OK(throng_add_key_component(simulation, "bites", 0));
+    CHECK(crowd_of(simulation, NULL) == thralls);
+    ThrongCrowdId people = crowd_of(simulation, NEW(ThrongCrowd, .team = 1));
+    ThrongAgentId ids[] = {spawn(simulation, people, 2, 0), spawn(simulation, people, 0, 4),
+                           spawn(simulation, people, 9, 0)};
+    OK(throng_set_component(simulation, "health", ids, (float[]){50, 30, 10}, 3));
+    run(simulation, 1);
+    float bites, health;
+    OK(throng_get_component(simulation, "bites", &zombie, 1, &bites));
+    OK(throng_get_component(simulation, "health", &zombie, 1, &health));
+    CHECK(bites == 1 && health == 99 && state_of(simulation, zombie).speed == 0.5f);
+    CHECK(state_of(simulation, ids[0]).crowd == people &&
+          state_of(simulation, ids[1]).crowd == thralls);
+    NEAR_XY(state_of(simulation, ids[1]).knockback, 0, 4, 0);
+    OK(throng_destroy(simulation));
+}
+
 int main(void) {
+    a_leaf_reads_and_changes_others();
     changes();
     queries();
     fog();

@@ -5,7 +5,8 @@ use std::{env, fs};
 
 /// cbindgen would give the wrappers of pointers types of their own. It sees through `MaybeUninit`,
 /// which here only stands in for their opening bracket.
-const POINTERS: [(&str, &str); 3] = [
+const POINTERS: [(&str, &str); 4] = [
+    (": In<In<c_char>>", ": *const *const c_char"),
     (": In<", ": MaybeUninit<*const "),
     (": Out<", ": MaybeUninit<*mut "),
     (": User", ": *mut c_void"),

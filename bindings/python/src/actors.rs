@@ -1,6 +1,7 @@
 //! The class `Actors`: the agents that a leaf is called for, as arrays.
 
 use std::ptr;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::thread::{self, ThreadId};
 
@@ -11,7 +12,7 @@ use throng::{Actor, Batch, Outcome, ValueKind};
 
 use crate::arguments::{for_each_agent, places, truths};
 use crate::error::{Failure, Fallible, guarded};
-use crate::leaves::Ports;
+use crate::leaves::Names;
 use crate::map::Map;
 use crate::messages::read_message;
 use crate::reads::status_number;
@@ -27,8 +28,8 @@ pub(crate) struct Actors {
     /// A `Batch`, or null while a method has it and once the call has ended.
     batch: AtomicPtr<()>,
     thread: ThreadId,
-    ports: Ports,
-    count: usize,
+    pub(crate) names: Arc<Names>,
+    pub(crate) count: usize,
     /// The steps that have been taken before this one.
     #[pyo3(get)]
     tick: u64,
@@ -50,14 +51,14 @@ impl Actors {
     /// Calls `function` with the agents of `batch`.
     pub(crate) fn lend<'py>(
         batch: &mut Batch<'_>,
-        ports: &Ports,
+        names: &Arc<Names>,
         function: &Bound<'py, PyAny>,
     ) -> Fallible<Bound<'py, PyAny>> {
         let (count, tick, interval) = (batch.count(), batch.tick(), batch.interval());
         let (batch, thread) = (AtomicPtr::new(ptr::from_mut(batch).cast()), thread::current().id());
         let actors = Bound::new(
             function.py(),
-            Self { batch, thread, ports: ports.clone(), count, tick, interval },
+            Self { batch, thread, names: names.clone(), count, tick, interval },
         )?;
         let _loan = Loan(actors.get());
         Ok(function.call1((&actors,))?)
@@ -65,7 +66,7 @@ impl Actors {
 
     /// The result of `read` for each agent. It must run no Python code.
     #[expect(unsafe_code, reason = "a Python object cannot hold a borrow")]
-    fn each<T>(&self, mut read: impl FnMut(&mut Actor<'_>) -> T) -> Fallible<Vec<T>> {
+    pub(crate) fn each<T>(&self, mut read: impl FnMut(&mut Actor<'_>) -> T) -> Fallible<Vec<T>> {
         let is_own_thread = thread::current().id() == self.thread;
         let pointer = if is_own_thread {
             self.batch.swap(ptr::null_mut(), Ordering::Relaxed)
@@ -92,7 +93,7 @@ impl Actors {
     }
 
     /// Calls `act` for each agent that `mask` picks, with its index, up to the first error.
-    fn act(
+    pub(crate) fn act(
         &self,
         mask: Option<&Bound<'_, PyAny>>,
         mut act: impl FnMut(&mut Actor<'_>, usize) -> throng::Result<()>,
@@ -110,8 +111,20 @@ impl Actors {
         Ok(done?)
     }
 
+    /// Does `work` for which any one of the agents will do. It must run no Python code.
+    pub(crate) fn once<T>(
+        &self,
+        work: impl FnOnce(&mut Actor<'_>) -> throng::Result<T>,
+    ) -> Fallible<T> {
+        let mut work = Some(work);
+        let result =
+            self.each(|actor| work.take().map(|work| work(actor)))?.into_iter().flatten().next();
+        Ok(result.ok_or_else(|| Failure::invalid("the leaf has no agents"))??)
+    }
+
     fn kind(&self, port: &str) -> Fallible<ValueKind> {
-        self.ports
+        self.names
+            .ports
             .get(port)
             .copied()
             .ok_or_else(|| Failure::invalid(format!("the leaf has no port `{port}`")))
@@ -163,9 +176,7 @@ impl Actors {
     /// The map, unless the ground is open.
     #[getter]
     fn map(&self) -> Fallible<Option<Map>> {
-        let mut map = None;
-        self.each(|actor| map = map.take().or_else(|| actor.map().cloned()))?;
-        Ok(map.map(Map))
+        self.once(|actor| Ok(actor.map().cloned().map(Map)))
     }
 
     /// A new number from 0 up to 1 for each agent, which follows from the simulation's seed.

@@ -11,6 +11,7 @@ use throng::{Batch, Leaf, LeafType, Outcome, ValueKind};
 use crate::actors::Actors;
 use crate::arguments::{for_each_agent, numbers};
 use crate::callbacks::{Callbacks, Registration};
+use crate::components::Components;
 use crate::error::{Failure, Fallible};
 use crate::records::fields;
 use crate::simulation::Simulation;
@@ -19,7 +20,11 @@ use crate::simulation::Simulation;
 pub(crate) const OUTCOMES: [Outcome; 4] =
     [Outcome::Failure, Outcome::Success, Outcome::Running, Outcome::Skipped];
 
-pub(crate) type Ports = Arc<BTreeMap<String, ValueKind>>;
+/// The names that a leaf can use.
+pub(crate) struct Names {
+    pub(crate) ports: BTreeMap<String, ValueKind>,
+    pub(crate) components: Components,
+}
 
 pub(crate) fn check_callable(name: &str, function: &Bound<'_, PyAny>) -> Fallible<()> {
     match function.is_callable() {
@@ -31,7 +36,7 @@ pub(crate) fn check_callable(name: &str, function: &Bound<'_, PyAny>) -> Fallibl
 struct PythonLeaf {
     callbacks: Weak<Callbacks>,
     number: u64,
-    ports: Ports,
+    names: Arc<Names>,
     has_start: bool,
     has_halt: bool,
 }
@@ -51,7 +56,7 @@ impl PythonLeaf {
     fn decide(&self, name: &str, batch: &mut Batch<'_>) {
         let mut outcomes = Vec::new();
         Callbacks::enter(&self.callbacks, (self.number, name), |function| {
-            let returned = Actors::lend(batch, &self.ports, &function)?;
+            let returned = Actors::lend(batch, &self.names, &function)?;
             outcomes = for_each_agent("outcomes", &returned, batch.count(), read_outcomes)?;
             Ok(())
         });
@@ -72,7 +77,7 @@ impl Leaf for PythonLeaf {
     fn halt(&self, batch: &mut Batch<'_>) {
         if self.has_halt {
             Callbacks::enter(&self.callbacks, (self.number, "halt"), |function| {
-                Actors::lend(batch, &self.ports, &function).map(drop)
+                Actors::lend(batch, &self.names, &function).map(drop)
             });
         }
     }
@@ -83,8 +88,8 @@ impl Simulation {
     /// Adds a leaf that trees can name, before the crowds that use it. `tick` gets `Actors`, and returns an `Outcome` or a
     /// truth for each or one for all. `start` takes the place of the first tick, and `halt` is called when an action is cut
     /// short. An `instant` leaf, such as a condition, has only `tick`. `inputs` and `outputs` give the kind of each port:
-    /// "number", "point", "text" or "agent".
-    #[pyo3(signature = (name, tick, *, start=None, halt=None, instant=false, inputs=None, outputs=None))]
+    /// "number", "point", "text" or "agent". To query or read other agents, give `reads_others`: a list, perhaps empty, of their keys.
+    #[pyo3(signature = (name, tick, *, start=None, halt=None, instant=false, inputs=None, outputs=None, reads_others=None))]
     #[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
     fn add_leaf(
         &self,
@@ -96,6 +101,7 @@ impl Simulation {
         instant: bool,
         inputs: Option<&Bound<'_, PyMapping>>,
         outputs: Option<&Bound<'_, PyMapping>>,
+        reads_others: Option<Vec<String>>,
     ) -> Fallible<()> {
         for (name, function) in [("tick", Some(tick)), ("start", start), ("halt", halt)] {
             function.map_or(Ok(()), |function| check_callable(name, function))?;
@@ -117,6 +123,9 @@ impl Simulation {
                 ports.insert(port, kind);
             }
         }
+        if let Some(keys) = &reads_others {
+            leaf_type = leaf_type.reads_others(keys.iter().map(String::as_str));
+        }
         let arguments = fields!(
             py,
             name = name,
@@ -125,14 +134,15 @@ impl Simulation {
             halt = halt,
             instant = instant,
             inputs = inputs,
-            outputs = outputs
+            outputs = outputs,
+            reads_others = reads_others
         )
         .unbind();
         let number = self.callbacks.reserve();
         let leaf = PythonLeaf {
             callbacks: Arc::downgrade(&self.callbacks),
             number,
-            ports: Arc::new(ports),
+            names: Arc::new(Names { ports, components: self.components.clone() }),
             has_start: start.is_some(),
             has_halt: halt.is_some(),
         };

@@ -22,6 +22,7 @@ mod learning;
 mod leaves;
 mod map;
 mod messages;
+mod others;
 mod paths;
 mod perception;
 mod queries;

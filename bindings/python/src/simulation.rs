@@ -10,10 +10,11 @@ use parking_lot::{Mutex, MutexGuard};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use pyo3::{PyTraverseError, PyVisit};
-use throng::{AgentId, ComponentId, Event, Hits, Settings, Simd};
+use throng::{AgentId, Event, Hits, Settings, Simd};
 
 use crate::arguments::{Integer, optional_whole, whole};
 use crate::callbacks::Callbacks;
+use crate::components::Components;
 use crate::error::{Failure, Fallible, guarded};
 use crate::events::warn_of_failures;
 use crate::map::Map;
@@ -45,7 +46,6 @@ pub(crate) struct World {
     pub(crate) engine: throng::Simulation,
     /// The events of all steps of the last call of `step`, each with its tick.
     pub(crate) events: Vec<(u64, Event)>,
-    pub(crate) components: BTreeMap<String, ComponentId<f32>>,
     /// The answers to the last queries, whose memory the next ones use again.
     pub(crate) hits: Hits,
 }
@@ -72,6 +72,7 @@ pub(crate) struct Simulation {
     /// wait for ever. The exception is `Callbacks::enter`, in which such a use raises an error.
     world: Mutex<World>,
     pub(crate) callbacks: Arc<Callbacks>,
+    pub(crate) components: Components,
     pub(crate) hardware: Hardware,
     /// The id of the process that has the simulation's worker threads, if there are any.
     owner_process: Option<u32>,
@@ -80,13 +81,14 @@ pub(crate) struct Simulation {
 impl Simulation {
     pub(crate) fn wrap(engine: throng::Simulation, hardware: Hardware) -> Self {
         let owner_process = (engine.threads() > 1).then(process::id);
-        let world = World {
-            engine,
-            events: Vec::new(),
-            components: BTreeMap::new(),
-            hits: Hits::default(),
-        };
-        Self { world: Mutex::new(world), callbacks: Arc::default(), hardware, owner_process }
+        let world = World { engine, events: Vec::new(), hits: Hits::default() };
+        Self {
+            world: Mutex::new(world),
+            callbacks: Arc::default(),
+            components: Components::default(),
+            hardware,
+            owner_process,
+        }
     }
 
     /// Does brief work. The GIL is kept, since taking it back may take longer than the work.

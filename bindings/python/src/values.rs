@@ -90,8 +90,10 @@ pub(crate) fn value_array<'py>(
             PyArray1::from_iter(py, values.map(number)).into_any()
         }
         ValueKind::Point => {
-            let point =
-                |value| if let Some(Value::Point(point)) = value { point } else { [f32::NAN; 2] };
+            let point = |value| match value {
+                Some(Value::Point([x, y]) | Value::Place([x, y, _])) => [x, y],
+                _ => [f32::NAN; 2],
+            };
             point_array(py, values.map(point).collect())?.into_any()
         }
         ValueKind::Agent => {

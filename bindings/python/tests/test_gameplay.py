@@ -1,5 +1,6 @@
 """Changing living agents, asking who is where, fog of war and animation."""
 
+import copy
 import math
 import subprocess
 import sys
@@ -135,3 +136,50 @@ def test_poses_and_gaits_are_blended_for_a_frame(hall):
     assert hall.link_progress() == clock.link_progress(hall) == -1
     assert hall.preferred_velocities()[0] == pytest.approx((0, 1), abs=1e-3)
     assert clock.facings(hall)[0] == pytest.approx((0, 1), abs=0.01)
+
+
+def bite(actors):
+    """Converts the weakest enemy within 5 m, knocks it back, and slows the biter."""
+    hits = actors.within(actors.positions(), 5, teams=[1])
+    order = np.lexsort((actors.values_of(hits.agents, "health"), hits.queries()))
+    bites = hits.counts() > 0
+    weakest = hits.agents[order[hits.offsets[:-1][bites]]]
+    actors.transfer(weakest, 0)
+    actors.apply_impulse(weakest, actors.bodies(weakest).positions - actors.positions()[bites])
+    actors.set_attributes(actors.ids()[bites], speed=0.5)
+    actors.set_component("bites", actors.component("bites") + 1, where=bites)
+    return bites
+
+
+def test_a_leaf_reads_and_changes_others():
+    simulation = throng.Simulation(dt=0.2)
+    simulation.add_component("health", 100, key=True)
+    simulation.add_component("bites")
+    simulation.add_leaf("Bite", bite, reads_others=["health"])
+    thralls, people = simulation.add_crowd(), simulation.add_crowd(team=1)
+    zombies = simulation.add_crowd(tree=tree("<Bite _onSuccess='health -= 1'/>"))
+    biters = simulation.spawn(zombies, [(50, 0), (0, 0)])
+    ids = simulation.spawn(people, [(2, 0), (0, 4), (9, 0)])
+    simulation.set_component("health", ids, [50, 30, 10])
+    for own in (copy.copy(simulation), simulation):
+        own.step()
+        assert [own.agent(agent).crowd for agent in ids] == [people, thralls, people]
+        assert (own.agent(ids[1]).knockback, own.agent(biters[1]).speed) == ((0, 4), 0.5)
+        assert own.component("bites", biters).tolist() == [0, 1]
+        assert own.component("health", biters).tolist() == [100, 99]
+
+
+@pytest.mark.parametrize(
+    ("reads", "leaf", "message"),
+    [
+        (None, lambda actors: actors.nearest((0, 0)), "reads others"),
+        ([], lambda actors: actors.values_of(0, "health"), "has not named `health`"),
+        (["health"], lambda actors: actors.values_of(0, "health", "point"), "of the kind `number`"),
+    ],
+)
+def test_a_leaf_reads_only_what_it_has_declared(hall, reads, leaf, message):
+    hall.add_component("health", key=True)
+    hall.add_leaf("Peek", leaf, reads_others=reads)
+    hall.scatter(hall.add_crowd(tree=tree("<Peek/>")), 1)
+    with pytest.raises(throng.InvalidValueError, match=message):
+        hall.step(2)

@@ -343,3 +343,17 @@ class Poses:
     """The share of each clip that has been played, from 0 to 1."""
     weights: NDArray[np.float32]
     """Each clip's share of the pose, which is 0 for an item that is not used."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Bodies:
+    """Some agents as a leaf sees them. The arrays are like those of a `Simulation`."""
+
+    crowds: NDArray[np.uint32]
+    teams: NDArray[np.uint32]
+    positions: NDArray[np.float32]
+    heights: NDArray[np.float32]
+    velocities: NDArray[np.float32]
+    facings: NDArray[np.float32]
+    radii: NDArray[np.float32]
+    speeds: NDArray[np.float32]
