@@ -43,6 +43,7 @@ pub(crate) struct Scratch {
     pub(crate) index: SpatialIndex,
     targets: TargetGrid,
     others: Others,
+    lender: lua::Lender,
     fog: FogScratch,
     motion: MotionScratch,
     changes: PerChunk<MemoryChanges>,
@@ -63,7 +64,7 @@ impl Runtime {
         // Spawns, orders, doors and start delays.
         self.take_commands(state, commands);
         self.run_systems(Phase::Start, state, &mut deferred);
-        lua::start_scripts(&mut self.workers, state, &mut self.events);
+        lua::start_scripts(&mut self.workers, &mut self.scratch.lender, state, &mut self.events);
         // Agents react to edits of the map.
         self.revise(state);
         // Agents are sorted into the neighbour grid, if their neighbour lists have run out.
@@ -91,7 +92,7 @@ impl Runtime {
             changes.into_iter().filter(|&(agent, _)| state.world.slots.find(agent).is_some());
         deferred.splice(..0, changes.map(|change| Command::Change(vec![change])));
         self.take_deferred_commands(state, deferred);
-        lua::run_handlers(&mut self.workers, state, &mut self.events);
+        lua::run_handlers(&mut self.workers, &mut self.scratch.lender, state, &mut self.events);
         state.sweep_texts();
 
         self.write_report(state);

@@ -1,5 +1,6 @@
 //! Lua scripts: what they can do, what they cannot, and that neither depends on the VM that runs them.
 
+mod reach;
 mod sandbox;
 
 use std::fs;
@@ -316,7 +317,7 @@ fn mistakes_are_told_with_their_line_and_cause() {
         ("throng.set_scene_value('x', print)", "cannot take a function"),
         ("throng:tick()", "with a dot"),
         ("throng.agents()[1].health = 3", "no fields"),
-        ("local t = {} t[1] = t throng.set_scene_value('x', t)", "nested 3 deep"),
+        ("local t = {} t[1] = t throng.set_scene_value('x', t)", "nested 8 deep"),
         ("throng.set_scene_value('x', string.rep('x', 5000))", "4096 bytes"),
         ("throng.on('step', print)", "only from the top level"),
         ("table.sort(nil)", "invalid argument"),

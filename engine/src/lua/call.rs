@@ -7,11 +7,18 @@ use crate::{Error, Result};
 /// The functions in the Lua table `throng`, besides those that define leaves and handlers.
 pub(super) const FUNCTIONS: &str = "tick dt time random print scene_value set_scene_value contains agent_count \
     publish bounds is_walkable height cost nearest raycast connects random_place random_place_near \
-    spawn scatter agents nearby is_open set_open influence stamp make_sound";
+    spawn scatter agents nearby is_open set_open influence stamp make_sound \
+    query add add_source remove_obstacle remove_area remove_link remove_object set_cost set_walkable unload_tile \
+    set_behaviour set_animator set_panic set_detail form_group set_formation disband group form_unit join_units \
+    order_unit unit highest_spot lowest_spot object objects map_version crowds characters ranks scene_keys \
+    message_types influence_layers exits readings find_path cover_points find_cover floors heights is_airspace \
+    is_in_sight next_hop tile_at is_tile_loaded";
 
 /// The methods of an agent. Each takes the agent as its first argument.
 pub(super) const METHODS: &str = "index position height velocity radius speed team status goal sees memory \
-    place place_value get_place value set_value get set move_to follow stop despawn crowd teleport";
+    place place_value get_place value set_value get set move_to follow stop despawn crowd teleport \
+    facing attribute set_attribute apply_impulse transfer move_at drive set_link_progress set_target set_routing \
+    control release_control character path flow followed is_far keys facts units_of group link knockback pose";
 
 /// One call from a script to the engine.
 pub(super) struct HostCall {

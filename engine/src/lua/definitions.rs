@@ -7,7 +7,7 @@ use crate::{Error, LeafType, Result, ValueKind};
 
 /// The names that `throng.on` takes: `start`, `step`, and then the events of a step.
 pub(super) const OCCASIONS: &str = "start step arrived partial unreachable blocked displaced trapped \
-    link_entered link_left toggled entered exited despawned used promoted";
+    link_entered link_left toggled entered exited despawned used promoted bumped landed";
 
 #[derive(Debug, Default)]
 pub(crate) struct Definitions {
@@ -33,12 +33,18 @@ pub(crate) struct Signature {
     pub(super) is_instant: bool,
     pub(super) inputs: Vec<(String, ValueKind)>,
     pub(super) outputs: Vec<(String, ValueKind)>,
+    /// The keys that it reads of other agents; `None` if it reads nothing of them.
+    pub(super) others: Option<Vec<String>>,
 }
 
 impl Signature {
     pub(crate) fn leaf_type(&self) -> LeafType {
         let name = &self.name;
         let bare = if self.is_instant { LeafType::instant(name) } else { LeafType::action(name) };
+        let bare = self
+            .others
+            .iter()
+            .fold(bare, |leaf, keys| leaf.reads_others(keys.iter().map(String::as_str)));
         let read = self.inputs.iter().fold(bare, |leaf, (port, kind)| leaf.input(port, *kind));
         self.outputs.iter().fold(read, |leaf, (port, kind)| leaf.output(port, *kind))
     }

@@ -1,12 +1,13 @@
 //! A script's function as a leaf of a tree.
 
 use super::definitions::LeafDefinition;
+use super::descriptions::{attribute, hits, impulse, query};
 use super::queries::AgentRow;
 use super::state::Scripts;
 use super::{CallError, Host, HostCall, ScriptValue, queries};
 use crate::behaviour::Request;
 use crate::core::parse_choice;
-use crate::{Actor, Batch, Error, ErrorKind, Event, Leaf, Outcome, Result};
+use crate::{Actor, AgentId, Batch, CrowdId, Error, ErrorKind, Event, Leaf, Outcome, Result};
 
 /// A leaf that a script defines. It looks up its functions by name on each call, so that a reload
 /// need not disturb the trees.
@@ -85,8 +86,8 @@ fn outcome(answer: ScriptValue) -> Result<Outcome> {
     }
 }
 
-/// Answers a leaf's calls for one agent. Other threads are changing other agents, so a leaf can
-/// reach only its own.
+/// Answers a leaf's calls for one agent. Other threads are changing other agents, so a leaf
+/// reads only a copy of them.
 struct LeafHost<'a, 'b> {
     actor: &'a mut Actor<'b>,
     leaf: &'a LeafDefinition,
@@ -102,6 +103,10 @@ impl Host for LeafHost<'_, '_> {
         let actor = &mut *self.actor;
         match call.name {
             "publish" => actor.publish(&queries::message(call)?).map(Into::into),
+            "query" => {
+                let mut found = Vec::new();
+                actor.query(query(&call.arguments[0])?, &mut found).map(|()| hits(&found))
+            }
             "print" => {
                 let (script, [text]) = (self.script.to_owned(), call.arguments());
                 let (agent, text) = (Some(actor.id()), text.text("text")?.to_owned());
@@ -119,10 +124,18 @@ impl Host for LeafHost<'_, '_> {
         match call.name {
             "index" => return Ok(agent.index().into()),
             "crowd" => return Ok(at.crowd.index().into()),
-            _ if agent != actor.id() => {
-                let cause = "a leaf can reach only its own agent; `memory` tells it of others";
+            "set_attribute" => {
+                return Ok(actor.set_attribute(agent, attribute(first, second)?)?.into());
+            }
+            "apply_impulse" => {
+                return Ok(actor.apply_impulse(agent, impulse(first, second)?)?.into());
+            }
+            "transfer" => return Ok(actor.transfer(agent, CrowdId(first.whole("crowd")?))?.into()),
+            _ if agent != actor.id() && self.leaf.signature.others.is_none() => {
+                let cause = "a leaf can reach only its own agent, unless it declares `others`";
                 return Err(Error::new(ErrorKind::Script, cause));
             }
+            name if agent != actor.id() => return of_other(actor, agent, name, first),
             _ => {}
         }
         Ok(match call.name {
@@ -151,12 +164,28 @@ impl Host for LeafHost<'_, '_> {
                 actor.despawn();
                 ScriptValue::Nil
             }
-            name => {
+            _ => {
                 let (view, row, config, memory_records) = actor.row();
-                AgentRow { view, row, config, memory_records }
-                    .method(name)
+                AgentRow { crowd: at.crowd, view, row, config, memory_records }
+                    .method(call)?
                     .ok_or_else(for_handlers)?
             }
         })
+    }
+}
+
+/// Answers a method that a leaf calls on another agent.
+fn of_other(
+    actor: &Actor<'_>,
+    agent: AgentId,
+    name: &str,
+    key: &ScriptValue,
+) -> Result<ScriptValue> {
+    match name {
+        "value" => Ok(actor.value_of(agent, key.text("key")?)?.into()),
+        "place_value" => Ok(ScriptValue::with_height(
+            actor.value_of(agent, key.text("key")?)?.and_then(|value| value.place()),
+        )),
+        _ => queries::of_body(&actor.body(agent)?, name).ok_or_else(for_handlers),
     }
 }

@@ -8,12 +8,13 @@ mod absent;
 mod api;
 mod call;
 mod definitions;
+mod descriptions;
 
 mod script_value;
 mod state;
 
 pub use api::SceneValue;
-pub(crate) use api::{run_handlers, start_scripts};
+pub(crate) use api::{Lender, run_handlers, start_scripts};
 pub(crate) use state::{LoadedScript, Scripts, add_leaves};
 #[cfg(feature = "lua")]
 mod graph;

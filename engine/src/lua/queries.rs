@@ -4,17 +4,23 @@ use throng_systems::crowd::{CrowdConfig, View};
 use throng_systems::math::Random;
 use throng_systems::sense::{MemoryRecord, Sense};
 
+use super::descriptions::toml;
 use super::state::Scripts;
 use super::{HostCall, ScriptValue};
 use crate::behaviour::Environment;
 use crate::core::remembered_agent;
 use crate::world::status;
-use crate::{Error, Message, Place, Result};
+use crate::{
+    AgentBody, Attribute, CrowdId, Error, Map, Message, Path, PathFinder, Place, Result, Routing,
+};
 
 /// The budget units that a lookup in the map costs.
 const LOOKUP_WORK: usize = 10;
 /// The budget units for a query that may search much of the map.
 const SEARCH_WORK: usize = 200;
+
+/// The same for a search for a path or for cover.
+const PATH_WORK: usize = 5000;
 
 /// Answers a call of a read-only function; `None` for any other function.
 pub(super) fn function(
@@ -74,14 +80,106 @@ fn of_map(
                 map()?.random_place_near(around, within, radius(third)?, random().bits())?;
             (place.into(), SEARCH_WORK)
         }
+        "is_airspace" => (map()?.is_airspace().into(), 0),
+        "heights" => (map()?.heights().map(ScriptValue::list).into(), 0),
+        "floors" => (ScriptValue::list(map()?.floors(first.point("point")?)), LOOKUP_WORK),
+        "tile_at" => (
+            map()?
+                .tile_at(first.point("point")?)
+                .map(|tile| ScriptValue::list(tile.map(f64::from)))
+                .into(),
+            0,
+        ),
+        "is_tile_loaded" => (map()?.is_tile_loaded(first.tile()?).into(), 0),
+        "is_in_sight" => {
+            let end = |place: Place| [place.xy()[0], place.xy()[1], place.height().unwrap_or(0.0)];
+            (
+                map()?.is_in_sight(end(first.place("from")?), end(second.place("to")?))?.into(),
+                LOOKUP_WORK,
+            )
+        }
+        "next_hop" => (
+            map()?
+                .next_hop(
+                    first.point("own")?,
+                    second.point("other")?,
+                    third.text("tactic")?.parse()?,
+                )?
+                .into(),
+            SEARCH_WORK,
+        ),
+        "cover_points" => {
+            let places = map()?.cover_places(first.place("centre")?, second.number("within")?)?;
+            (
+                ScriptValue::list(
+                    places.into_iter().map(|place| ScriptValue::with_height(Some(place))),
+                ),
+                PATH_WORK,
+            )
+        }
+        "find_cover" => {
+            let [within, size] = third.options(["within", "radius"])?;
+            let (within, size) = (
+                within.map_or(Ok(20.0), |own| own.number("within"))?,
+                size.map_or(Ok(0.25), |own| own.number("radius"))?,
+            );
+            let place = map()?.find_cover_place(
+                first.place("position")?,
+                second.place("threat")?,
+                within,
+                size,
+            )?;
+            (ScriptValue::with_height(place), PATH_WORK)
+        }
+        "find_path" => {
+            (find_path(map()?, first.place("start")?, second.place("goal")?, third)?, PATH_WORK)
+        }
         _ => return Ok(None),
     };
     call.work += work;
     Ok(Some(answer))
 }
 
+fn find_path(map: &Map, start: Place, goal: Place, options: &ScriptValue) -> Result<ScriptValue> {
+    let [radius, routing] = options.options(["radius", "routing"])?;
+    let routing =
+        routing.map_or(Ok(Routing::default()), |keys| Routing::from_toml(&toml(keys)?))?;
+    let mut finder =
+        PathFinder::for_body(map, routing, radius.map_or(Ok(0.25), |own| own.number("radius"))?)?;
+    let describe = |path: &Path| {
+        let place = |(at, &[x, y]): (usize, &[f32; 2])| {
+            ScriptValue::with_height(Some(
+                path.heights.get(at).map_or([x, y].into(), |&z| Place::xyz([x, y, z])),
+            ))
+        };
+        let waypoints = ScriptValue::list(path.waypoints.iter().enumerate().map(place));
+        ScriptValue::record([
+            ("waypoints", waypoints),
+            ("length", path.length.into()),
+            ("is_partial", path.is_partial.into()),
+        ])
+    };
+    Ok(finder.find(start, goal)?.map(describe).into())
+}
+
+/// Answers a method about any agent's body; `None` for any other method.
+pub(super) fn of_body(body: &AgentBody, name: &str) -> Option<ScriptValue> {
+    Some(match name {
+        "position" => body.place.xy().into(),
+        "place" => ScriptValue::with_height(Some(body.place)),
+        "height" => body.place.height().into(),
+        "velocity" => body.velocity.into(),
+        "facing" => body.facing.into(),
+        "radius" => body.radius.into(),
+        "speed" => body.speed.into(),
+        "team" => body.team.into(),
+        _ => return None,
+    })
+}
+
 /// Read-only access to one agent.
 pub(super) struct AgentRow<'a> {
+    pub(super) crowd: CrowdId,
     pub(super) view: View<'a>,
     pub(super) row: usize,
     pub(super) config: &'a CrowdConfig,
@@ -91,17 +189,18 @@ pub(super) struct AgentRow<'a> {
 
 impl AgentRow<'_> {
     /// Answers a call of a read-only method; `None` for any other method.
-    pub(super) fn method(&self, name: &str) -> Option<ScriptValue> {
-        let Self { ref view, row, config, memory_records } = *self;
+    pub(super) fn method(&self, call: &HostCall) -> Result<Option<ScriptValue>> {
+        let Self { crowd, ref view, row, config, memory_records } = *self;
         let percept = view.percepts.get(row);
-        Some(match name {
-            "position" => view.positions[row].to_array().into(),
-            "place" => ScriptValue::with_height(Some(Place::xyz(view.place(row)))),
-            "height" => view.place(row).z.into(),
-            "velocity" => view.velocities[row].to_array().into(),
-            "radius" => view.bodies[row].radius.into(),
-            "speed" => view.bodies[row].max_speed.into(),
-            "team" => u32::from(view.attributes_of(row, config).team).into(),
+        Ok(Some(match call.name {
+            "attribute" => {
+                let attribute = Attribute::named(call.arguments[1].text("attribute")?, 1.0)?;
+                attribute.check(config)?;
+                match attribute.read(&view.attributes_of(row, config), view.bodies[row]) {
+                    Attribute::Hold(hold) => hold.into(),
+                    own => own.parts().1.into(),
+                }
+            }
             "status" => status(view, row).into(),
             "goal" => {
                 let has_goal = status(view, row) != crate::Status::Idle;
@@ -116,8 +215,8 @@ impl AgentRow<'_> {
                         .map(recollection),
                 )
             }
-            _ => return None,
-        })
+            name => return Ok(of_body(&AgentBody::of(crowd, view, row, &config.attributes), name)),
+        }))
     }
 }
 

@@ -111,6 +111,15 @@ impl ScriptValue {
         self.place(name).map(Place::xy)
     }
 
+    /// The column and the row of a level's tile.
+    pub(super) fn tile(&self) -> Result<[i32; 2]> {
+        let pair = self.point("tile")?;
+        let tile = pair.map(|number| number as i32);
+        (tile.map(|number| number as f32) == pair)
+            .then_some(tile)
+            .ok_or_else(|| self.expected("tile", "two whole numbers"))
+    }
+
     /// The items of a list. Any other value counts as a list of one.
     pub(super) fn items(&self) -> &[Self] {
         if let Self::List(items) = self { items } else { std::slice::from_ref(self) }

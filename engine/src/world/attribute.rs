@@ -123,6 +123,21 @@ impl Attribute {
         !matches!(self, Self::Speed(_) | Self::Radius(_))
     }
 
+    /// The same attribute with the value that an agent has.
+    pub(crate) fn read(self, own: &Attributes, body: BodyParams) -> Self {
+        match self {
+            Self::Speed(_) => Self::Speed(if own.hold { own.speed } else { body.max_speed }),
+            Self::Radius(_) => Self::Radius(body.radius),
+            Self::Team(_) => Self::Team(own.team.into()),
+            Self::Priority(_) => Self::Priority(own.priority.into()),
+            Self::AvoidanceLayer(_) => Self::AvoidanceLayer(own.layer.into()),
+            Self::Hold(_) => Self::Hold(own.hold),
+            Self::SightRange(_) => Self::SightRange(own.sight_range),
+            Self::HearingThreshold(_) => Self::HearingThreshold(own.hearing_threshold),
+            Self::SmellThreshold(_) => Self::SmellThreshold(own.smell_threshold),
+        }
+    }
+
     /// Writes a checked value.
     pub(crate) fn write(self, attributes: &mut Attributes, body: &mut BodyParams) {
         match self {

@@ -206,6 +206,19 @@ impl Subject<'_> {
                 lua += &checked_read(&target, &source, *kind, &otherwise, &format!("`{name}`"));
             }
             all.extend([("sender", PinType::Agent), ("recipient", PinType::Agent)].map(optional));
+            // Each point comes again with its height, unless an argument has that name.
+            for Parameter { name, .. } in arguments.iter().filter(|own| own.kind == PinType::Point)
+            {
+                let pin = format!("{name}_place");
+                if arguments.iter().all(|own| own.name != pin) {
+                    all.push(Pin::new(&pin, PinType::Point));
+                    lua += &format!(
+                        "${} = event.places[{}] or vector.zero\n",
+                        all.len(),
+                        quote_for_lua(name)
+                    );
+                }
+            }
             let flow = Flow::Entry(Entry::Handler("subscribe", name.to_owned()));
             let help = "Runs for each such message that is delivered, whomever it is for.";
             return self.spec(format!("On message {name}"), help, flow, [Vec::new(), all], lua);

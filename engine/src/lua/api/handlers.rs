@@ -4,30 +4,32 @@
 use std::sync::Arc;
 
 use throng_systems::crowd::purpose;
-use throng_systems::math::{InstructionSet, Random};
+use throng_systems::math::Random;
 
+use super::functions::{self, EDIT_WORK};
+use super::lender::Lender;
+use super::methods;
 use crate::behaviour::Request;
 use crate::core::Workers;
 use crate::core::limits::DISTANCE;
+use crate::lua::descriptions::toml;
 
 use crate::lua::queries::AgentRow;
 use crate::lua::script_value::ScriptValue;
 use crate::lua::{CallError, Host, HostCall, Trigger, queries};
-use crate::queries::AgentSearch;
+
 use crate::state::State;
 use crate::{Agent, AgentId, CrowdId, Error, ErrorKind, Event, Message, Query, Result, Scatter};
 
 /// The budget units that spawning or despawning an agent costs.
 const SPAWN_WORK: usize = 20;
-/// The budget units that an edit to the map or a scatter costs.
-const EDIT_WORK: usize = 1000;
 
 /// Runs the handlers of one stage, and answers their calls to the engine.
 struct HandlerHost<'a> {
     state: &'a mut State,
     events: &'a mut Vec<Event>,
     random: Random,
-    set: InstructionSet,
+    lender: &'a mut Lender,
     /// The index of the script that is running.
     script: usize,
 }
@@ -35,14 +37,14 @@ struct HandlerHost<'a> {
 impl<'a> HandlerHost<'a> {
     /// `stage` keeps the random numbers of one tick's stages apart.
     fn new(
-        set: InstructionSet,
+        lender: &'a mut Lender,
         state: &'a mut State,
         events: &'a mut Vec<Event>,
         stage: u64,
     ) -> Self {
         let random =
             Random::keyed(state.world.seed, [purpose::SCRIPT, state.world.time.tick, stage]);
-        Self { state, events, random, set, script: 0 }
+        Self { state, events, random, lender, script: 0 }
     }
 
     /// Runs the `start` handlers of the scripts that are new.
@@ -130,8 +132,8 @@ impl<'a> HandlerHost<'a> {
             Event::Unreachable { agent }
             | Event::Blocked { agent }
             | Event::Displaced { agent }
-            | Event::Trapped { agent }
-            | Event::Promoted { agent, .. } => vec![("agent", agent.into())],
+            | Event::Trapped { agent } => vec![("agent", agent.into())],
+            Event::Promoted { agent, unit } => with(agent, "unit", unit.0.into()),
             Event::LinkEntered { agent, link } | Event::LinkLeft { agent, link } => {
                 with(agent, "link", link.0.into())
             }
@@ -140,6 +142,10 @@ impl<'a> HandlerHost<'a> {
             Event::Exited { agent, exit } => {
                 with(agent, "exit", self.state.zones.exits[exit.index()].shape.name.as_str().into())
             }
+            Event::Bumped { agent, other, speed } => {
+                vec![("agent", agent.into()), ("other", other.into()), ("speed", speed.into())]
+            }
+            Event::Landed { agent, speed } => with(agent, "speed", speed.into()),
             Event::Toggled { obstacle, open } => {
                 vec![
                     ("obstacle", self.state.obstacles().name(obstacle).into()),
@@ -195,6 +201,22 @@ impl<'a> HandlerHost<'a> {
         Ok(ScriptValue::list(agents))
     }
 
+    /// Adds what a table of a scene's keys describes. Returns the ids, and the budget units that it has cost.
+    fn add(&mut self, keys: &ScriptValue) -> Result<(ScriptValue, usize)> {
+        let text = toml(keys)?;
+        let added = self.lender.lend(self.state, |simulation| simulation.add_toml(&text, None))?;
+        self.announce(&added.agents);
+        macro_rules! numbers {
+            ($($list:ident)*) => { [$((stringify!($list), ScriptValue::list(added.$list.iter().map(|id| id.0)))),*] };
+        }
+        let lists = numbers!(crowds sources units obstacles areas links exits gauges objects);
+        let agents = ("agents", ScriptValue::list(added.agents.iter().copied()));
+        Ok((
+            ScriptValue::record(lists.into_iter().chain([agents])),
+            SPAWN_WORK * added.agents.len(),
+        ))
+    }
+
     fn agents(&self, crowd: &ScriptValue) -> Result<ScriptValue> {
         let crowds = match crowd.given() {
             Some(crowd) => {
@@ -215,8 +237,8 @@ impl<'a> HandlerHost<'a> {
         );
         let (teams, mut hits) =
             (teams.given().map(queries::whole_numbers).transpose()?, Vec::new());
-        let search = AgentSearch::new(self.set, &self.state.world, self.state.terrain());
-        search.answer(&teams.map_or(query, |teams| query.teams(teams)), &mut hits)?;
+        let query = teams.map_or(query, |teams| query.teams(teams));
+        self.lender.lend(self.state, |simulation| simulation.query(query, &mut hits))?;
         Ok((ScriptValue::list(hits.iter().map(|hit| hit.agent)), hits.len()))
     }
 }
@@ -249,15 +271,14 @@ impl Host for HandlerHost<'_> {
             }
             "agents" => (self.agents(first)?, 0),
             "nearby" => self.nearby(arguments)?,
-            "is_open" => (
-                state
-                    .obstacles()
-                    .is_open(state.obstacles().named(first.text("obstacle")?)?)?
-                    .into(),
-                0,
-            ),
+            "add" => {
+                // It may first be tried on a copy of all agents.
+                call.work += state.world.slots.living() / 16 + EDIT_WORK;
+                self.add(&call.arguments[0])?
+            }
             "set_open" => {
-                let obstacle = state.obstacles().named(first.text("obstacle")?)?;
+                let obstacle =
+                    self.lender.lend(state, |simulation| functions::obstacle(simulation, first))?;
                 let (was_open, open) =
                     (state.obstacles().is_open(obstacle)?, second.truth("open")?);
                 (
@@ -283,7 +304,15 @@ impl Host for HandlerHost<'_> {
             }
             _ => {
                 let (env, random) = (state.crowds_and_environment().2, &mut self.random);
-                (queries::function(call, &env, || Random::keyed(random.bits(), [0]))?.into(), 0)
+                match queries::function(call, &env, || Random::keyed(random.bits(), [0]))? {
+                    Some(answer) => (answer, 0),
+                    None => (
+                        self.lender
+                            .lend(state, |simulation| functions::function(simulation, call))?
+                            .into(),
+                        0,
+                    ),
+                }
             }
         };
         call.work += work;
@@ -332,10 +361,22 @@ impl Host for HandlerHost<'_> {
                 self.events.push(Event::Despawned { agent, position, height });
                 ScriptValue::Nil
             }
-            name => {
+            _ => {
                 let (config, memory_records) = (&crowd.config, &crowd.memory_records[..]);
-                let answer =
-                    AgentRow { view: crowd.table.view(), row, config, memory_records }.method(name);
+                let answer = match (AgentRow {
+                    crowd: at.crowd,
+                    view: crowd.table.view(),
+                    row,
+                    config,
+                    memory_records,
+                })
+                .method(call)?
+                {
+                    None => self
+                        .lender
+                        .lend(state, |simulation| methods::method(simulation, agent, call))?,
+                    answer => answer,
+                };
                 let cause = "only a leaf has ports; a handler uses `value` and `set_value`";
                 answer.ok_or_else(|| Error::new(ErrorKind::Script, cause))?
             }
@@ -359,6 +400,8 @@ fn occasion(event: &Event) -> Option<&'static str> {
         Event::Exited { .. } => "exited",
         Event::Despawned { .. } => "despawned",
         Event::Used { .. } => "used",
+        Event::Bumped { .. } => "bumped",
+        Event::Landed { .. } => "landed",
         Event::Promoted { .. } => "promoted",
         _ => return None,
     })
@@ -380,19 +423,27 @@ fn describe_message(message: &Message) -> ScriptValue {
 }
 
 /// The stage that runs the `start` handlers of new scripts.
-pub(crate) fn start_scripts(workers: &mut Workers, state: &mut State, events: &mut Vec<Event>) {
+pub(crate) fn start_scripts(
+    workers: &mut Workers,
+    lender: &mut Lender,
+    state: &mut State,
+    events: &mut Vec<Event>,
+) {
     if state.scripts.all.iter().any(|loaded| !loaded.has_started) {
-        let set = workers.instruction_set;
-        workers.scheduler.serial("scripts", || HandlerHost::new(set, state, events, 0).start());
+        workers.scheduler.serial("scripts", || HandlerHost::new(lender, state, events, 0).start());
     }
 }
 
 /// The stage that runs all other handlers, at the end of a step.
-pub(crate) fn run_handlers(workers: &mut Workers, state: &mut State, events: &mut Vec<Event>) {
+pub(crate) fn run_handlers(
+    workers: &mut Workers,
+    lender: &mut Lender,
+    state: &mut State,
+    events: &mut Vec<Event>,
+) {
     if !state.scripts.all.is_empty() {
-        let set = workers.instruction_set;
         workers
             .scheduler
-            .serial("scripts", || HandlerHost::new(set, state, events, 1).finish_step());
+            .serial("scripts", || HandlerHost::new(lender, state, events, 1).finish_step());
     }
 }

@@ -7,8 +7,8 @@ use crate::{AgentId, Error};
 
 /// Bounds on what a script can have the engine hold.
 const MAX_TEXT_BYTES: usize = 4096;
-const MAX_ENTRIES: usize = 64;
-const MAX_DEPTH: usize = 3;
+const MAX_ENTRIES: usize = 1024;
+const MAX_DEPTH: usize = 8;
 
 // An agent is a light userdata that holds its id, so it needs no memory, and compares and hashes by value.
 const _: () = assert!(usize::BITS == 64, "the feature `lua` needs a 64-bit target");

@@ -57,13 +57,14 @@ impl Defined {
         body: Value,
         line: usize,
     ) -> mlua::Result<()> {
-        let keys =
-            &["inputs", "outputs", "tick", "start", "halt"][..if is_instant { 3 } else { 5 }];
+        let keys = &["inputs", "outputs", "others", "tick", "start", "halt"]
+            [..if is_instant { 4 } else { 6 }];
         let parts = match body {
             Value::Table(table) => fields(&table)?,
             function => vec![("tick".to_owned(), function)],
         };
-        let mut signature = Signature { name, is_instant, inputs: Vec::new(), outputs: Vec::new() };
+        let mut signature =
+            Signature { name, is_instant, inputs: Vec::new(), outputs: Vec::new(), others: None };
         let (mut start, mut tick, mut halt) = (None, None, None);
         for (key, value) in parts {
             match key.as_str() {
@@ -72,6 +73,7 @@ impl Defined {
                 }
                 "inputs" => signature.inputs = ports(&key, &value)?,
                 "outputs" => signature.outputs = ports(&key, &value)?,
+                "others" => signature.others = Some(other_keys(&value)?),
                 "start" => start = Some(self.function("`start`", value, line)?),
                 "halt" => halt = Some(self.function("`halt`", value, line)?),
                 _ => tick = Some(self.function("`tick`", value, line)?),
@@ -103,4 +105,13 @@ fn ports(key: &str, value: &Value) -> mlua::Result<Vec<(String, ValueKind)>> {
     let port = |(port, kind): &(String, ScriptValue)| Ok((port.clone(), kind.text(port)?.parse()?));
     let ports = to_datum(value)?.fields(key).and_then(|fields| fields.iter().map(port).collect());
     ports.map_err(mlua::Error::external)
+}
+
+/// A list of keys, which may be empty.
+fn other_keys(value: &Value) -> mlua::Result<Vec<String>> {
+    let keys = match to_datum(value)? {
+        ScriptValue::Record(fields) if fields.is_empty() => Ok(Vec::new()),
+        keys => keys.items().iter().map(|key| key.text("others").map(str::to_owned)).collect(),
+    };
+    keys.map_err(mlua::Error::external)
 }
