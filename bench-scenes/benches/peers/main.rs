@@ -9,6 +9,7 @@ mod crowds;
 mod detour;
 mod edits;
 mod paths;
+mod queries;
 mod recast;
 mod recast_levels;
 mod rvo2;
@@ -22,7 +23,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-const PARTS: [&str; 17] = [
+const PARTS: [&str; 18] = [
     "crowds",
     "steadiness",
     "uneven",
@@ -33,8 +34,7 @@ const PARTS: [&str; 17] = [
     "million",
     "levers",
     "chart",
-    "trees",
-    "storms",
+    "trees", "queries", "storms",
     "paths",
     "edits",
     "changing",
@@ -73,7 +73,8 @@ fn main() -> Result<()> {
             ("steadiness", _) => crowds::steadiness()?,
             ("uneven", _) => crowds::uneven()?,
             ("trees", _) => trees::beside_bonsai()?,
-            ("edits", _) => edits::on_small_and_large_maps()?,
+            ("queries", _) => queries::beside_brute_force()?,
+("edits", _) => edits::on_small_and_large_maps()?,
             ("changing", _) => changing::beside_rvo2(&rvo2::install()?)?,
             ("storms", data) => storms::run(data.as_deref())?,
             ("paths", Some(data)) => paths::beside_pathfinding(&data.join("grid"))?,

@@ -67,7 +67,7 @@ fn a_handler_reads_what_it_has_made() {
         a:set_attribute('hold', true)
         print(a:attribute('speed'), a:speed(), a:attribute('hold'), b:attribute('priority'))
         b:control { heading = {1, 0} }
-        print(b:character().is_controlled, throng.characters()[1] == b)
+        print(b:character().is_controlled, throng.characters()[2] == b)
         local unit = throng.unit(throng.form_unit { a, b })
         print(unit.rank, unit.strength, #a:units_of(), throng.ranks()[1], throng.exits()[1], throng.influence_layers()[1])
         print(throng.objects()[1].kind, throng.object(added.objects[1]).users[1], #throng.crowds())

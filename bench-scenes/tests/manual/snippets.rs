@@ -117,3 +117,24 @@ fn animation(simulation: &Simulation, clock: &FixedStep, animator: &Animator, po
         }
     }
 }
+
+#[rustfmt::skip]
+fn gameplay(simulation: &mut Simulation, [x, y]: [f32; 2]) -> Result<()> {
+    let mut hits = Vec::new();
+    simulation.query(Query::within([x, y], 4.0).teams([1]).in_sight(), &mut hits)?;
+    for hit in hits {
+        let [ahead, aside] = simulation.agent(hit.agent)?.position;
+        simulation.set_attribute(hit.agent, Attribute::Speed(0.5))?;
+        simulation.apply_impulse(hit.agent, [2.0 * (ahead - x), 2.0 * (aside - y)])?;
+    }
+    simulation.add_leaf(LeafType::instant("IsOutnumbered").reads_others(["health"]), |batch: &mut Batch<'_>| {
+        let mut hits = Vec::new();
+        batch.each(|actor| {
+            let is_fit = |hit: &&Hit| actor.value_of(hit.agent, "health").is_ok_and(|own| own != Some(0.0.into()));
+            let enemies = Query::within(actor.here(), 8.0).teams([1]);
+            actor.query(enemies, &mut hits).is_ok() && hits.iter().filter(is_fit).count() > 3
+        })
+    })?;
+    let health = simulation.add_key_component("health", 100.0_f32)?;
+    Ok(())
+}
