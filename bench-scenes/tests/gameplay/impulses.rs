@@ -120,7 +120,7 @@ fn a_barricade_that_closes_on_a_crowd_puts_nobody_onto_another() {
         let simulation = &mut start(Some(&map));
         let crowd = simulation.add_crowd(Crowd::default()).unwrap();
         let crush = Scatter::count(160).area([6.0, 1.0], [14.0, 9.0]);
-        let crush = if map.is_level() { crush.heights(0.0, 0.1) } else { crush };
+        let crush = if name == "level" { crush.heights(0.0, 0.1) } else { crush };
         simulation.scatter(crowd, crush).unwrap();
         simulation
             .add_obstacle(Obstacle::new(Outline::rectangle([9.5, 2.0], [10.5, 8.0])))
