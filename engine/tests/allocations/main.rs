@@ -104,6 +104,11 @@ fn ticks_and_churn_do_not_allocate() {
     // A million more in batches, each with a tree, a memory, a component and a path that is never finished.
     let mut town = busy_town(1, 0);
     town.add_component("purse", 0_u64).unwrap();
+    // The layer would otherwise gain tiles as it spreads.
+    for tile in 0..13 * 13 {
+        let point = [tile % 13, tile / 13].map(|at| 32.0 * at as f32 + 5.0);
+        town.stamp("bustle", point, 1000.0).unwrap();
+    }
     let mut churn = |rounds: usize| {
         for _ in 0..rounds {
             let agents = (0..1000)
