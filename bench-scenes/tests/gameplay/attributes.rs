@@ -38,7 +38,8 @@ fn a_slowed_or_held_agent_goes_on_to_its_goal_on_every_map_with_every_model() {
 #[test]
 fn attributes_act_as_the_crowds_settings_do() {
     let senses = |crowd: Crowd| crowd.sight(Sight::default()).avoids([0]);
-    let cases: [(Attribute, fn(Crowd) -> Crowd); 7] = [
+    type Setting = fn(Crowd) -> Crowd;
+    let cases: [(Attribute, Setting); 7] = [
         (Attribute::Speed(0.8), |crowd| crowd.speed(0.8)),
         (Attribute::Radius(0.4), |crowd| crowd.radius(0.4)),
         (Attribute::Team(3), |crowd| crowd.team(3)),

@@ -6,6 +6,7 @@ use super::*;
 const SLACK: f64 = 2e-3;
 
 type Body = (AgentId, AgentState);
+type Span = fn(f64) -> [f64; 2];
 /// The distance to a body, if the shape holds it when all its limits are widened by some metres.
 type Reference = Box<dyn Fn(&AgentState, f64) -> Option<f64>>;
 
@@ -44,11 +45,7 @@ fn first_touch(
 }
 
 /// A random query, its limit, and its reference. `span` gives the heights that a body of a radius fills.
-fn draw(
-    random: &mut fastrand::Rng,
-    size: f32,
-    span: Option<fn(f64) -> [f64; 2]>,
-) -> (Query, usize, Reference) {
+fn draw(random: &mut fastrand::Rng, size: f32, span: Option<Span>) -> (Query, usize, Reference) {
     let mut point = || [random.f32() * 1.2 - 0.1, random.f32() * 1.2 - 0.1].map(|part| part * size);
     let ([x, y], [u, v]) = (point(), point());
     let [z, w] = [(); 2].map(|()| 7.0 * random.f32() - 1.0);
@@ -155,7 +152,7 @@ fn check(hits: &[Hit], bodies: &[Body], limit: usize, reference: &Reference, cas
 #[test]
 fn random_queries_equal_brute_force_between_steps_and_changes() {
     let air = Map::from_airspace(Airspace::between([0.0; 3], [20.0, 20.0, 6.0])).unwrap();
-    let cases: [(Option<Map>, f32, usize, Option<fn(f64) -> [f64; 2]>); 4] = [
+    let cases: [(Option<Map>, f32, usize, Option<Span>); 4] = [
         (None, 10.0, 3, None),
         (None, 90.0, 4300, None),
         (Some(storeys()), 20.0, 300, Some(|_| [0.0, 1.8])),

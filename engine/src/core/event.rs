@@ -192,14 +192,14 @@ pub enum Event {
         /// The speed of the fall, in metres per second.
         speed: f32,
     },
-    /// A [character](crate::Simulation::control) has run into something.
+    /// A [character](crate::Simulation::control), or an agent that is [knocked back](crate::Simulation::apply_impulse), has run into something.
     #[non_exhaustive]
     Bumped {
         /// The agent.
         agent: AgentId,
-        /// The agent that the character hit; `None` for a wall.
+        /// The agent that it hit; `None` for a wall.
         other: Option<AgentId>,
-        /// The speed that the character lost, in metres per second.
+        /// The speed that it lost, in metres per second.
         speed: f32,
     },
     /// A [`Remote::spawn`](crate::Remote::spawn) was carried out.
