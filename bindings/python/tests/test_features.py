@@ -296,3 +296,11 @@ def test_notes_traces_and_scratch(hall):
         hall.release_scratch()
         hall.step(2)
         assert (hall.note, hall.state_hash()) == (note, end)
+
+
+def test_agents_are_spawned_with_facings_and_delays(hall):
+    crowd = hall.add_crowd(sight={})
+    hall.spawn(crowd, [(2, 2), (2, 8)], goals=(19, 5), facings=[0, 90], delays=[0, 5])
+    assert hall.facings()[1] == pytest.approx((0, 1), abs=1e-6)
+    hall.step(5)
+    assert hall.statuses().tolist() == [Status.MOVING, Status.IDLE]
