@@ -155,7 +155,11 @@ impl Runtime {
     /// wait for the end of the step.
     fn decide(&mut self, state: &mut State) -> Vec<(AgentId, AgentChange)> {
         let Self {
-            workers, scratch: Scratch { index, outboxes, motion, others, .. }, events, ..
+            workers,
+            scratch: Scratch { index, outboxes, motion, others, .. },
+            events,
+            ray_test,
+            ..
         } = self;
         if state.trees.iter().any(|(_, tree)| tree.policy_nanoseconds() > 0) {
             world::update_grid(workers, &mut state.world, index, motion.sort_entries());
@@ -168,8 +172,14 @@ impl Runtime {
             workers.scheduler.serial("trees", || others.copy(&state.world, &state.trees, events));
         }
         let (crowds, trees, env) = state.crowds_and_environment();
-        let (env, mut changes) =
-            (Environment { others: reads_others.then_some(others), ..env }, Vec::new());
+        let (env, mut changes) = (
+            Environment {
+                others: reads_others.then_some(others),
+                ray_test: ray_test.as_deref(),
+                ..env
+            },
+            Vec::new(),
+        );
         behaviour::tick_trees(workers, crowds, trees, env, far_stride, index, outboxes);
         if outboxes.iter().any(|outbox| !outbox.is_empty()) {
             let requests = outboxes.iter_mut().flat_map(|outbox| outbox.drain(..));
@@ -223,8 +233,8 @@ impl Runtime {
         world.query_index.clear();
     }
 
-    fn animate(&mut self, State { world, animations, trees, texts, .. }: &mut State) {
-        animation::animate(&mut self.workers, world, animations, trees, texts);
+    fn animate(&mut self, State { world, animations, trees, motion, texts, .. }: &mut State) {
+        animation::animate(&mut self.workers, world, animations, trees, motion, texts);
     }
 
     fn write_report(&mut self, State { world, navigation, zones, .. }: &State) {

@@ -419,3 +419,17 @@ fn faulty_animators_are_refused_with_their_line() {
     assert_says(simulation.add_crowd(Crowd::default().stride(f32::NAN)), "stride");
     assert_eq!(simulation.crowds().count(), 0);
 }
+
+#[test]
+fn an_animator_knows_while_an_impulse_carries_its_agent() {
+    let (mut simulation, agent) = actor(
+        "<ReactiveFallback><PlayClip clip='reel' msec='500' fade_msec='0' _while='knocked_back'/>
+        <PlayClip clip='idle' msec='500' fade_msec='0'/></ReactiveFallback>",
+    );
+    simulation.apply_impulse(agent, Impulse::new([3.5, 0.0]).braking(10.0)).unwrap();
+    let clips = [(); 5].map(|()| {
+        run(&mut simulation, 1);
+        shown(&simulation, agent)[..4].to_owned()
+    });
+    assert_eq!(clips, ["reel", "reel", "reel", "idle", "idle"]);
+}

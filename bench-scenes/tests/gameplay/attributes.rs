@@ -270,3 +270,18 @@ fn systems_and_remotes_change_agents_too() {
         assert!((state.position[0] - 0.2).abs() < 1e-3, "{state:?}");
     }
 }
+
+#[test]
+fn a_slow_that_is_worked_out_during_a_hold_is_right_after_it() {
+    let (simulation, mut speeds) = (&mut start(None), Vec::new());
+    let crowd = simulation.add_crowd(Crowd::default().speed(2.0)).unwrap();
+    let agent = simulation.spawn(crowd, Agent::at([0.0, 0.0])).unwrap();
+    simulation.set_attribute(agent, Attribute::Hold(true)).unwrap();
+    let slowed = 0.5 * simulation.agent(agent).unwrap().speed;
+    simulation.set_attribute(agent, Attribute::Speed(slowed)).unwrap();
+    for hold in [true, false] {
+        simulation.set_attribute(agent, Attribute::Hold(hold)).unwrap();
+        simulation.read_speeds(&mut speeds);
+        assert_eq!(speeds, [1.0]);
+    }
+}

@@ -160,8 +160,8 @@ fn a_bite_slows_knocks_back_and_converts() {
     assert!(run(simulation, 40).is_empty());
     let states: Vec<_> = ids.iter().map(|&agent| simulation.agent(agent).unwrap()).collect();
     assert_eq!(
-        states.iter().map(|own| (own.team, own.speed, own.priority)).collect::<Vec<_>>(),
-        [(1, 0.0, 2), (1, 0.3, 2), (0, 1.4, 0)]
+        states.iter().map(|own| (own.team, own.speed, own.priority, own.hold)).collect::<Vec<_>>(),
+        [(1, 0.3, 2, true), (1, 0.3, 2, false), (0, 1.4, 0, false)]
     );
     assert!(distance(states[1].position, [0.0, 3.9 + 0.8]) < 0.01, "{states:?}");
     assert!(simulation.agent(zombie).unwrap().hold);
@@ -303,4 +303,66 @@ fn faulty_choices_name_their_cause() {
         matches!(&events[..], [Event::Rejected { error, .. }] if error.to_string().contains("`helth`")),
         "{events:?}"
     );
+}
+
+fn counting(among: &str) -> Crowd {
+    thinking(&format!("<CountAgents among='{among}' within='9' at_least='0' count='{{n}}'/>"))
+        .sight(Sight::default().angle(360.0))
+}
+
+#[test]
+fn the_unhidden_are_those_that_eyes_of_that_height_see() {
+    for (eyes, wall, expected) in [(0.5, 1.0, 0.0), (3.0, 2.0, 1.0)] {
+        for among in ["unhidden", "seen"] {
+            let simulation = &mut start(Some(&rooms()[1].1));
+            let outline = Outline::rectangle([5.0, 0.0], [5.3, 10.0]);
+            simulation.add_obstacle(Obstacle::new(outline.heights(0.0, wall))).unwrap();
+            let crowd = simulation.add_crowd(counting(among).eye_height(eyes)).unwrap();
+            let ids =
+                simulation.spawn_batch(crowd, [[3.0, 5.0], [7.0, 5.0]].map(Agent::at)).unwrap();
+            run(simulation, 5);
+            assert_eq!(simulation.number(ids[0], "n").unwrap(), expected, "{among} {eyes}");
+        }
+    }
+}
+
+#[test]
+fn all_in_sight_are_seen_however_small_the_memory() {
+    struct Curtain;
+    impl throng::RayTest for Curtain {
+        fn test(&self, _: [f32; 3], ends: &[[f32; 3]], blocked: &mut [bool]) {
+            ends.iter().zip(blocked).for_each(|(end, blocked)| *blocked = end[1] > 6.5);
+        }
+    }
+    for (has_curtain, expected) in [(false, 18.0), (true, 13.0)] {
+        let simulation = &mut start(Some(&walled()));
+        simulation.set_ray_test(has_curtain.then(|| std::sync::Arc::new(Curtain) as _));
+        let (guards, others) = (
+            simulation.add_crowd(counting("seen")).unwrap(),
+            simulation.add_crowd(Crowd::default()).unwrap(),
+        );
+        let guard = simulation.spawn(guards, Agent::at([8.0, 5.0])).unwrap();
+        let places = (0..18).map(|at| [(2 + at / 9 * 2) as f32, (1 + at % 9) as f32]);
+        // The last is behind the wall, which the host's test knows nothing of.
+        simulation.spawn_batch(others, places.chain([[11.0, 5.0]]).map(Agent::at)).unwrap();
+        run(simulation, 5);
+        assert_eq!(simulation.number(guard, "n").unwrap(), expected);
+    }
+}
+
+#[test]
+fn a_spot_is_never_on_the_floor_above() {
+    let mut triangles = two_floors();
+    // Upstairs goes on where the ground floor ends.
+    triangles.extend(slab([20.0, 0.0, 26.0, 10.0], [4.0; 2]));
+    let level =
+        BakedLevel::bake(&Level::from_triangles(triangles).unwrap(), &Bake::default()).unwrap();
+    let simulation = &mut start(Some(&Map::from_baked(&level).unwrap()));
+    let crowd = simulation
+        .add_crowd(thinking("<PickSpot within='6' score='x(spot.position)' point='{p}'/>"))
+        .unwrap();
+    let agent = simulation.spawn(crowd, Agent::at(on_ground(19.0, 5.0))).unwrap();
+    run(simulation, 3);
+    let [x, _] = simulation.point(agent, "p").unwrap().unwrap();
+    assert!((18.9..20.0).contains(&x), "{x}");
 }

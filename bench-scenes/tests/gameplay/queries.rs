@@ -270,3 +270,46 @@ fn a_faulty_query_names_its_cause_and_leaves_the_hits() {
         assert_eq!(hits.ends(), [0]);
     }
 }
+
+#[test]
+fn no_shot_or_blast_gets_through_a_floor() {
+    let simulation = &mut start(Some(&storeys()));
+    let crowd = simulation.add_crowd(Crowd::default()).unwrap();
+    let ids = simulation
+        .spawn_batch(crowd, [0.0, 4.0].map(|z| Agent::at(Place::xyz([10.0, 5.0, z]))))
+        .unwrap();
+    let found = |query: Query| {
+        let mut hits = Vec::new();
+        simulation.query(query.in_sight(), &mut hits).unwrap();
+        hits.iter().map(|hit| hit.agent).collect::<Vec<_>>()
+    };
+    let feet = [10.0, 5.0, simulation.agent(ids[1]).unwrap().height];
+    for step in 0..200 {
+        let from = [1.0 + 0.09 * step as f32, 1.0 + (step % 7) as f32, 2.5];
+        let to = [0, 1, 2].map(|axis| from[axis] + 1.5 * (feet[axis] - from[axis]));
+        assert_eq!(found(Query::ray(Place::xyz(from), Place::xyz(to))), [], "{from:?}");
+    }
+    for z in [0.0, 1.0, 1.9, 2.6, 3.5, 4.0, 5.0] {
+        assert_eq!(
+            found(Query::within(Place::xyz([8.0, 5.0, z]), 9.0)),
+            [ids[usize::from(z >= 4.0)]],
+            "{z}"
+        );
+    }
+}
+
+#[test]
+fn a_shot_clears_a_low_obstacle_on_a_flat_map_only_above_it() {
+    let simulation = &mut start(Some(&rooms()[1].1));
+    let wall = Obstacle::new(Outline::rectangle([5.0, 0.0], [5.3, 10.0]).heights(0.0, 1.0));
+    simulation.add_obstacle(wall).unwrap();
+    let crowd = simulation.add_crowd(Crowd::default()).unwrap();
+    simulation.spawn(crowd, Agent::at([8.0, 5.0])).unwrap();
+    let counts = [0.5, 1.5].map(|z| {
+        let (shot, mut hits) =
+            (Query::ray(Place::xyz([2.0, 5.0, z]), Place::xyz([9.0, 5.0, z])), Vec::new());
+        simulation.query(shot.in_sight(), &mut hits).unwrap();
+        hits.len()
+    });
+    assert_eq!(counts, [0, 1]);
+}

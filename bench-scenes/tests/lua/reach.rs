@@ -77,7 +77,7 @@ fn a_handler_reads_what_it_has_made() {
         print(pcall(throng.is_open, 'gate') == false, pcall(throng.add, { crowd = { tree = 'a.xml' } }) == false)
     end)"));
     let expected = [
-        "2 0 true 0",
+        "2 2 true 0",
         "true true",
         "squad 2 1 squad out fear",
         "well false 1",

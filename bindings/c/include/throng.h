@@ -2020,7 +2020,7 @@ ThrongResult throng_read_radii(struct ThrongSimulation *simulation,
                                size_t capacity,
                                size_t *count);
 
-// Reads every agent's top speed, which is 0 while it holds.
+// Reads every agent's top speed, which it keeps while it holds.
 ThrongResult throng_read_speeds(struct ThrongSimulation *simulation,
                                 float *speeds,
                                 size_t capacity,

@@ -300,7 +300,7 @@ pub extern "C" fn throng_read_radii(
     )
 }
 
-/// Reads every agent's top speed, which is 0 while it holds.
+/// Reads every agent's top speed, which it keeps while it holds.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_read_speeds(
     simulation: Out<ThrongSimulation>,

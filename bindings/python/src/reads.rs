@@ -83,7 +83,7 @@ impl Simulation {
         Ok(self.column(py, throng::Simulation::read_radii)?.into_pyarray(py))
     }
 
-    /// Each agent's top speed, which is 0 while it holds.
+    /// Each agent's top speed, which it keeps while it holds.
     fn speeds<'py>(&self, py: Python<'py>) -> Fallible<Bound<'py, PyArray1<f32>>> {
         Ok(self.column(py, throng::Simulation::read_speeds)?.into_pyarray(py))
     }

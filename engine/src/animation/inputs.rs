@@ -5,6 +5,7 @@ use throng_systems::decide::Column;
 
 use crate::behaviour::BoundTree;
 use crate::core::pack_text;
+use crate::motion::Motion;
 use crate::world::status;
 use crate::{Behaviour, Error, Result, Status, ValueKind};
 
@@ -15,10 +16,11 @@ type ReadNumber = fn(&View<'_>, usize, f32) -> f32;
 #[derive(Clone, Copy)]
 pub(super) enum MotionKey {
     Number(ReadNumber),
+    KnockedBack,
     Status,
 }
 
-const MOTION_KEYS: [(&str, MotionKey); 9] = [
+const MOTION_KEYS: [(&str, MotionKey); 10] = [
     ("speed", MotionKey::Number(|view, row, _| view.velocity(row).length())),
     ("preferred_speed", MotionKey::Number(|view, row, _| view.gaits[row].preferred.length())),
     ("climb", MotionKey::Number(|view, row, _| view.velocity(row).z)),
@@ -35,6 +37,7 @@ const MOTION_KEYS: [(&str, MotionKey); 9] = [
         "link_progress",
         MotionKey::Number(|view, row, _| view.link_progress(row, 0.0).unwrap_or(-1.0)),
     ),
+    ("knocked_back", MotionKey::KnockedBack),
     ("status", MotionKey::Status),
 ];
 
@@ -57,16 +60,19 @@ impl MotionKey {
 
     fn kind(self) -> ValueKind {
         match self {
-            Self::Number(_) => ValueKind::Number,
+            Self::Number(_) | Self::KnockedBack => ValueKind::Number,
             Self::Status => ValueKind::Text,
         }
     }
 
     /// Fills the first of `columns` for a block of agents.
-    pub(super) fn fill(self, view: &View<'_>, dt: f32, columns: &mut [Column]) {
+    pub(super) fn fill(self, view: &View<'_>, dt: f32, motion: &Motion, columns: &mut [Column]) {
         let rows = 0..view.ids.len();
         match self {
             Self::Number(read) => rows.for_each(|row| columns[0][row] = read(view, row, dt) + 0.0),
+            Self::KnockedBack => rows.for_each(|row| {
+                columns[0][row] = motion.knockbacks.contains_key(&view.ids[row]).into()
+            }),
             Self::Status => {
                 let texts = STATUSES.map(|(_, text)| pack_text(text));
                 for row in rows {

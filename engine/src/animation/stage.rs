@@ -9,6 +9,7 @@ use super::state::{Animation, Animations, BoundAnimator};
 use crate::CrowdId;
 use crate::behaviour::{BoundTree, Trees};
 use crate::core::{Texts, Workers};
+use crate::motion::Motion;
 use crate::world::{Components, CrowdState, Location, World};
 
 /// Consecutive rows of an animated crowd.
@@ -17,6 +18,7 @@ struct Chunk<'a, M> {
     first_row: usize,
     columns: Columns<'a>,
     components: &'a Components,
+    motion: &'a Motion,
     /// The crowd's tree, and the blackboards of all its rows.
     tree: Option<(&'a BoundTree, &'a TreeStates)>,
     /// Each block's machines and each row's clips, if the crowd has an animator.
@@ -29,6 +31,7 @@ pub(crate) fn animate(
     world: &mut World,
     animations: &Animations,
     trees: &Trees,
+    motion: &Motion,
     texts: &Texts,
 ) {
     if animations.0.is_empty() {
@@ -52,6 +55,7 @@ pub(crate) fn animate(
             columns,
             tree,
             components,
+            motion,
             states: states.as_mut().and_then(Iterator::next),
         }))
     });
@@ -94,7 +98,7 @@ impl<'a, M: Iterator<Item = TreeStateBlock<'a>>> Chunk<'a, M> {
         for (((offset, columns), playbacks), mut state) in blocks.zip(machines) {
             let (view, first, rows) = (&columns.view(), self.first_row + offset, playbacks.len());
             for &(key, column) in &animator.motion_keys {
-                key.fill(view, dt, &mut state.columns[column..]);
+                key.fill(view, dt, self.motion, &mut state.columns[column..]);
             }
             for (&(_, column, kind), source) in animator.tree_keys.iter().zip(&*sources) {
                 let Some((blackboards, source, component)) = *source else { continue };

@@ -64,8 +64,10 @@ pub(crate) struct BoundTree {
     leaf_registers: usize,
     pub(crate) component_keys: Vec<ComponentKey>,
     /// The keys that its leaves read of other agents, with any kind that they expect; `None` if no leaf reads others.
-    pub(crate) other_keys: Option<Arc<[(String, Option<ValueKind>)]>>,
+    pub(crate) other_keys: Option<Arc<[OtherKey]>>,
 }
+
+type OtherKey = (String, Option<ValueKind>);
 
 /// The rows of one block of up to 64 agents, and the outbox for their requests.
 pub(crate) struct BlockRows<'a> {

@@ -17,9 +17,9 @@ use crate::learning::NeighbourLookup;
 use crate::messages::Bus;
 use crate::navigation::CoverClaims;
 use crate::objects::Objects;
-use crate::queries::AgentSearch;
+use crate::queries::{AgentSearch, EyeHeights};
 use crate::world::{QueryIndex, Slots};
-use crate::{AgentId, Error, Map, Result};
+use crate::{AgentId, Error, Map, RayTest, Result};
 
 /// A read-only view of the simulation, which all trees and scripts share during one tick.
 #[derive(Clone, Copy)]
@@ -37,6 +37,8 @@ pub(crate) struct Environment<'a> {
     pub(crate) neighbours: Option<NeighbourLookup<'a>>,
     /// `None` unless some leaf reads other agents, and between ticks.
     pub(crate) others: Option<&'a Others>,
+    /// The host's, during a tick.
+    pub(crate) ray_test: Option<&'a dyn RayTest>,
     pub(crate) query_index: &'a QueryIndex,
     pub(crate) slots: &'a Slots,
     /// The simulation's Lua scripts. Only their own leaves downcast this, so trees do not depend on
@@ -61,7 +63,13 @@ impl<'a> Environment<'a> {
         let (others, set, terrain) = (self.others()?, self.instruction_set(), self.terrain);
         let index =
             self.query_index.get(set, terrain.is_some_and(Terrain::has_heights), || others.views());
-        Ok(AgentSearch { set, index, slots: self.slots, terrain })
+        Ok(AgentSearch {
+            set,
+            index,
+            slots: self.slots,
+            terrain,
+            eyes: EyeHeights::Copied(&others.eye_heights),
+        })
     }
 
     /// The instruction set for SIMD code.

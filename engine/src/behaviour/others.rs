@@ -12,6 +12,7 @@ use crate::{AgentBody, AgentId, CrowdId, Error, Event, ValueKind};
 #[derive(Default)]
 pub(crate) struct Others {
     crowds: Vec<CrowdCopy>,
+    pub(super) eye_heights: Vec<f32>,
     keys: Vec<KeyCopy>,
 }
 
@@ -87,6 +88,8 @@ impl KeyCopy {
 impl Others {
     /// Copies what the trees' leaves read. A key that no agent can have is reported in `events`.
     pub(crate) fn copy(&mut self, world: &World, trees: &Trees, events: &mut Vec<Event>) {
+        self.eye_heights.clear();
+        self.eye_heights.extend(world.crowds.iter().map(|crowd| crowd.config.eye_height));
         self.crowds.resize_with(world.crowds.len(), Default::default);
         for (copy, crowd) in self.crowds.iter_mut().zip(&world.crowds) {
             let view = crowd.table.view();

@@ -11,7 +11,7 @@ use crate::behaviour::Trees;
 use crate::command::Command;
 use crate::core::Texts;
 use crate::motion::AgentChange;
-use crate::queries::AgentSearch;
+use crate::queries::{AgentSearch, EyeHeights};
 use crate::world::{CrowdState, Page, QueryIndex, Slots, no_such_component};
 use crate::{
     Agent, AgentBody, AgentId, Attribute, Component, ComponentId, CrowdId, Error, Hit, Impulse,
@@ -160,7 +160,8 @@ impl<'a> Chunk<'a> {
         let (set, terrain) = (self.set, self.map.map(Map::terrain));
         let index =
             self.query_index.of_crowds(set, terrain.is_some_and(Terrain::has_heights), self.crowds);
-        AgentSearch { set, index, slots: self.slots, terrain }.answer(&query, hits)
+        AgentSearch { set, index, slots: self.slots, terrain, eyes: EyeHeights::Of(self.crowds) }
+            .answer(&query, hits)
     }
 
     /// As [`Simulation::value`](crate::Simulation::value), for any agent.

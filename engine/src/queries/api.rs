@@ -1,5 +1,6 @@
 //! Asking which agents are somewhere.
 
+use super::sight::Viewpoint;
 use super::{AgentSearch, Hit, Hits, Query};
 use crate::{Result, Simulation};
 
@@ -28,12 +29,12 @@ impl Simulation {
         for (index, query) in queries.enumerate() {
             let name_item =
                 |error: crate::Error| error.about(format_args!("item {index} of the batch"));
-            checked.push((search.check(&query).map_err(name_item)?, query.is_in_sight));
+            checked.push((search.check(&query).map_err(name_item)?, Viewpoint::of(&query)));
         }
         let answer = |queries: &[_], hits: &mut Hits| {
             hits.clear();
-            for (query, in_sight) in queries {
-                search.append(query, *in_sight, &mut hits.all);
+            for (query, viewpoint) in queries {
+                search.append(query, *viewpoint, &mut hits.all);
                 hits.ends.push(hits.all.len());
             }
         };

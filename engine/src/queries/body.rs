@@ -2,6 +2,7 @@
 
 use throng_systems::crowd::{Attributes, View};
 
+use crate::world::top_speed;
 use crate::{CrowdId, Place};
 
 /// An agent's body, as leaves and systems see it.
@@ -20,7 +21,7 @@ pub struct AgentBody {
     pub facing: [f32; 2],
     /// Its radius, in metres.
     pub radius: f32,
-    /// Its top speed; 0 if it holds its ground.
+    /// Its top speed, which it keeps while it holds.
     pub speed: f32,
 }
 
@@ -28,14 +29,15 @@ impl AgentBody {
     /// That of a `row` of a crowd whose agents start with the `shared` attributes.
     #[inline]
     pub(crate) fn of(crowd: CrowdId, view: &View<'_>, row: usize, shared: &Attributes) -> Self {
+        let own = view.attributes.get(row).unwrap_or(shared);
         Self {
             crowd,
-            team: view.attributes.get(row).unwrap_or(shared).team.into(),
+            team: own.team.into(),
             place: Place::xyz(view.place(row)),
             velocity: view.velocities[row].into(),
             facing: view.facings[row].into(),
             radius: view.bodies[row].radius,
-            speed: view.bodies[row].max_speed,
+            speed: top_speed(own, view.bodies[row]),
         }
     }
 }

@@ -45,6 +45,8 @@ pub struct Query {
     except: Option<AgentId>,
     limit: usize,
     pub(super) is_in_sight: bool,
+    /// The asker's, in place of the map's usual one.
+    pub(super) eye_height: Option<f32>,
 }
 
 impl Query {
@@ -58,6 +60,7 @@ impl Query {
             except: None,
             limit: usize::MAX,
             is_in_sight: false,
+            eye_height: None,
         }
     }
 
@@ -129,9 +132,21 @@ impl Query {
     }
 
     /// Leaves out those behind the map's walls, floors and closed obstacles. A ray or a sweep then ends at the first wall on
-    /// its line. For the other shapes the line of sight runs at eye height.
+    /// its line. For the other shapes the line of sight runs to each agent's eyes, from the query's place or, if that is
+    /// lower, from eye height above its floor.
     pub fn in_sight(self) -> Self {
         Self { is_in_sight: true, ..self }
+    }
+
+    /// As [`Self::in_sight`], for an asker with this eye height.
+    pub(crate) fn in_sight_from(self, eye_height: f32) -> Self {
+        Self { eye_height: Some(eye_height), ..self.in_sight() }
+    }
+
+    /// The heights that were given for the two ends of a line, or twice that of a place. Even a flat map's obstacles heed them.
+    pub(super) fn given_heights(&self) -> [f32; 2] {
+        let to = if let Shape::Sweep { to, .. } = self.shape { to } else { self.origin };
+        [self.origin, to].map(|end| end.to_vec3().z)
     }
 
     /// Checks the query. `lives` tells whether an agent does.
@@ -152,11 +167,7 @@ impl Query {
                 let axis = check_point("direction", direction)?.try_normalize();
                 let axis =
                     axis.ok_or_else(|| Error::invalid("the cone's direction has no length"))?;
-                // Exactly -1 would lose agents straight behind to rounding.
-                let cosine = match ANGLE.check("angle", angle)? {
-                    360.0 => -2.0,
-                    _ => libm::cosf(angle.to_radians() / 2.0),
-                };
+                let cosine = cone_cosine(ANGLE.check("angle", angle)?);
                 QueryShape::Sector { range: DISTANCE.check("range", range)?, axis, cosine }
             }
             Shape::Box(corners) => {
@@ -183,4 +194,10 @@ impl Query {
             limit: self.limit,
         })
     }
+}
+
+/// The cosine of half a cone's `angle`, which is in degrees.
+pub(crate) fn cone_cosine(angle: f32) -> f32 {
+    // Exactly -1 would lose agents straight behind to rounding.
+    if angle < 360.0 { libm::cosf(angle.to_radians() / 2.0) } else { -2.0 }
 }

@@ -2,17 +2,26 @@
 
 use std::cell::RefCell;
 
-use throng_systems::crowd::{AgentIndex, AgentQuery, Found, HitFilter, QueryShape};
-use throng_systems::math::{InstructionSet, Vec3};
+use throng_systems::crowd::{AgentIndex, AgentQuery, Found, HitFilter};
+use throng_systems::math::InstructionSet;
 use throng_systems::nav::Terrain;
 
+use super::sight::Viewpoint;
 use super::{Hit, Query};
-use crate::Result;
-use crate::world::{Slots, World};
+use crate::world::{CrowdState, Slots, World};
+use crate::{AgentId, Result};
 
 thread_local! {
     /// Scratch, so that a query allocates nothing on whichever thread it runs.
     static FOUND: RefCell<Found> = RefCell::default();
+}
+
+/// Where to find the eye height of each crowd.
+#[derive(Clone, Copy)]
+pub(crate) enum EyeHeights<'a> {
+    Of(&'a [CrowdState]),
+    /// While trees tick, which have the crowds to themselves.
+    Copied(&'a [f32]),
 }
 
 /// What queries read.
@@ -22,23 +31,32 @@ pub(crate) struct AgentSearch<'a> {
     pub(crate) index: &'a AgentIndex,
     pub(crate) slots: &'a Slots,
     pub(crate) terrain: Option<&'a Terrain>,
+    pub(crate) eyes: EyeHeights<'a>,
 }
 
 impl<'a> AgentSearch<'a> {
     pub(crate) fn new(set: InstructionSet, world: &'a World, terrain: Option<&'a Terrain>) -> Self {
         let index = world.agent_index(set, terrain.is_some_and(Terrain::has_heights));
-        Self { set, index, slots: &world.slots, terrain }
+        Self { set, index, slots: &world.slots, terrain, eyes: EyeHeights::Of(&world.crowds) }
     }
 
     pub(super) fn check(&self, query: &Query) -> Result<AgentQuery> {
         query.checked(self.terrain, |agent| self.slots.find(agent).is_some())
     }
 
+    /// The metres above its position at which an agent is seen.
+    pub(crate) fn eye_height(&self, agent: AgentId) -> f32 {
+        self.slots.find(agent).map_or(0.0, |at| match self.eyes {
+            EyeHeights::Of(crowds) => crowds[at.crowd.index()].config.eye_height,
+            EyeHeights::Copied(heights) => heights[at.crowd.index()],
+        })
+    }
+
     /// Replaces `hits` with the answer to a query.
     pub(crate) fn answer(&self, query: &Query, hits: &mut Vec<Hit>) -> Result<()> {
         let checked = self.check(query)?;
         hits.clear();
-        self.append(&checked, query.is_in_sight, hits);
+        self.append(&checked, Viewpoint::of(query), hits);
         Ok(())
     }
 
@@ -51,11 +69,17 @@ impl<'a> AgentSearch<'a> {
         }))
     }
 
-    /// Appends the answer to a query, without those behind walls if they must be `in_sight`.
-    pub(super) fn append(&self, query: &AgentQuery, in_sight: bool, hits: &mut Vec<Hit>) {
-        let is_seen = self.terrain.filter(|_| in_sight).map(|terrain| {
+    /// Appends the answer to a query, without those behind walls if it has a `viewpoint`.
+    pub(super) fn append(
+        &self,
+        query: &AgentQuery,
+        viewpoint: Option<Viewpoint>,
+        hits: &mut Vec<Hit>,
+    ) {
+        let is_seen = self.terrain.zip(viewpoint).map(|(terrain, viewpoint)| {
             move |entry: u32, distance: f32| {
-                is_in_sight(terrain, query, self.index.body(entry).0, distance)
+                let eye_height = self.eye_height(self.slots.id_at(self.index.slot(entry)));
+                viewpoint.sees(terrain, query, (self.index.body(entry).0, eye_height), distance)
             }
         });
         FOUND.with_borrow_mut(|found| {
@@ -72,31 +96,5 @@ impl<'a> AgentSearch<'a> {
                 },
             ));
         });
-    }
-}
-
-/// Whether nothing is between a query's place and its hit of an agent at `place`.
-fn is_in_sight(terrain: &Terrain, query: &AgentQuery, place: Vec3, distance: f32) -> bool {
-    let (from, eye) = (query.origin, Vec3::Z * terrain.eye_height());
-    // Without a height of its own, a query looks from the agent's floor.
-    let with_height = |end: Vec3| match end.z.is_nan() {
-        true => terrain.snap_to_ground(end.with_z(place.z)).unwrap_or(end.with_z(place.z)),
-        false => end,
-    };
-    match query.shape {
-        QueryShape::Sweep { to, .. } if from.z.is_nan() => {
-            let touch = from.truncate().move_towards(to.truncate(), distance).extend(place.z);
-            let touch = touch + eye;
-            terrain.is_in_sight(with_height(from) + eye, touch)
-                && terrain.is_in_sight(touch, place + eye)
-        }
-        QueryShape::Sweep { to, .. } => {
-            // A wide sweep may touch a body through a thin wall beside its line.
-            let touch = from.move_towards(to, distance);
-            let top = place.z + terrain.headroom().unwrap_or(0.0);
-            let inside = place.with_z(touch.z.clamp(place.z.midpoint(top), top));
-            terrain.is_in_sight(from, touch) && terrain.is_in_sight(touch, inside)
-        }
-        _ => terrain.is_in_sight(with_height(from) + eye, place + eye),
     }
 }

@@ -58,6 +58,7 @@ impl State {
             map,
             neighbours: None,
             others: None,
+            ray_test: None,
             query_index: &world.query_index,
             slots: &world.slots,
             scripts,

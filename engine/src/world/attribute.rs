@@ -113,7 +113,7 @@ impl Attribute {
             _ => return self.check_range(),
         };
         Err(Error::invalid(format!(
-            "{} cannot be set, because the crowd has no `{lacking}`",
+            "the agent has no {}, because its crowd has no `{lacking}`",
             self.parts().0
         )))
     }
@@ -126,7 +126,7 @@ impl Attribute {
     /// The same attribute with the value that an agent has.
     pub(crate) fn read(self, own: &Attributes, body: BodyParams) -> Self {
         match self {
-            Self::Speed(_) => Self::Speed(if own.hold { own.speed } else { body.max_speed }),
+            Self::Speed(_) => Self::Speed(top_speed(own, body)),
             Self::Radius(_) => Self::Radius(body.radius),
             Self::Team(_) => Self::Team(own.team.into()),
             Self::Priority(_) => Self::Priority(own.priority.into()),
@@ -155,4 +155,10 @@ impl Attribute {
             body.max_speed = attributes.max_speed();
         }
     }
+}
+
+/// An agent's top speed, which it keeps while it holds.
+#[inline]
+pub(crate) fn top_speed(own: &Attributes, body: BodyParams) -> f32 {
+    if own.hold { own.speed } else { body.max_speed }
 }

@@ -23,6 +23,7 @@ mod table;
 
 pub use api::AgentState;
 pub use attribute::Attribute;
+pub(crate) use attribute::top_speed;
 pub(crate) use chunks::{PerChunk, chunks, fit_to_chunks, views};
 pub use component::{Component, ComponentId};
 pub(crate) use component_rows::{ChunkComponents, ComponentRows};

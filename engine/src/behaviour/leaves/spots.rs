@@ -90,7 +90,18 @@ impl LeafContext<'_> {
         let reachable = reachable_from(self.env.terrain, start, self.columns.bodies[lane].radius);
         let at = |offset: Vec2| {
             let place = centre + offset.extend(0.0);
-            reachable(place).filter(|_| place.truncate().abs().max_element() <= COORDINATE.max())
+            // Where its own floor has a wall or a hole, the ground at that point is another floor's.
+            let is_on_floor = |spot: &Vec3| {
+                centre.z.is_nan()
+                    || self.env.terrain.is_none_or(|terrain| {
+                        terrain.is_air()
+                            || (spot.z - centre.z).abs() <= offset.length() + 1.0
+                                && !terrain.is_floor_between(centre, *spot)
+                    })
+            };
+            reachable(place)
+                .filter(is_on_floor)
+                .filter(|_| place.truncate().abs().max_element() <= COORDINATE.max())
         };
         match pattern {
             "grid" => {
@@ -153,10 +164,10 @@ fn pick_spot(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
     let ([.., point, score], mut refusal) = (context.ports::<9>(), None);
     let candidates = Candidates::gather(agents, |lane, all| {
         if let Err(error) = context.append_spots(lane, all) {
-            refusal =
-                Some(Event::OverBudget { agent: context.columns.ids[lane], agents: 1, error });
+            refusal.get_or_insert((context.columns.ids[lane], 0, error)).1 += 1;
         }
     });
+    let refusal = refusal.map(|(agent, agents, error)| Event::OverBudget { agent, agents, error });
     context.outbox.extend(refusal.map(|event| Request::Event(Box::new(event))));
     let best = candidates.best(context, read);
     attempt(agents, |lane| {

@@ -1,7 +1,7 @@
 //! Leaves that read other agents, count them, and choose one.
 
 use throng_systems::decide::{BLOCK, StatusMasks};
-use throng_systems::math::{Vec2, Vec3, distance_squared};
+use throng_systems::math::{LANES, Vec2, Vec3, distance_squared};
 
 use super::candidates::{Candidates, Field, Subject};
 use super::{
@@ -13,8 +13,9 @@ use crate::behaviour::ports::{Binding, Port, PortType};
 use crate::behaviour::script::ScriptRole;
 use crate::core::limits::{AMOUNT, ANGLE};
 use crate::core::{PackedValue, pack_agent, pack_number, pack_point, remembered_agent};
+use crate::queries::cone_cosine;
 use crate::world::Location;
-use crate::{AgentId, Error, Place, Query, Result, ValueKind};
+use crate::{AgentId, Error, Hit, Place, Query, Result, ValueKind};
 
 const AMONG: Port<'_> = Port::new(
     "among",
@@ -124,34 +125,84 @@ impl LeafContext<'_> {
                 let query =
                     Query::in_cone(Place::from_vec3(centre), facing, angle, within.unwrap_or(0.0));
                 let query = query.team_mask(teams).except(self.columns.ids[lane]).limit(limit);
-                let query = if among.index() == 1 { query.in_sight() } else { query };
+                let query = if among.index() == 1 {
+                    query.in_sight_from(self.config.eye_height)
+                } else {
+                    query
+                };
                 if self.env.search().and_then(|search| search.answer(&query, &mut hits)).is_ok() {
                     all.extend(hits.iter().filter_map(|hit| candidate(hit.agent, None)));
                 }
                 return;
             }
-            let (first, cosine) = (
-                all.len(),
-                if angle < 360.0 { libm::cosf(angle.to_radians() / 2.0) } else { -2.0 },
-            );
-            let known = self.memory(lane).iter().filter(|record| {
-                let offset = (record.position - centre).truncate();
+            let (first, cosine, memory) = (all.len(), cone_cosine(angle), self.memory(lane));
+            let is_asked_for = |place: Vec3| {
+                let offset = (place - centre).truncate();
+                offset.dot(facing) >= offset.length() * cosine
+                    && within
+                        .is_none_or(|within| distance_squared(place, centre) <= within * within)
+            };
+            let known = memory.iter().filter(|record| {
                 (record.is_visible || among.index() == 3)
                     && record.teams & teams != 0
-                    && offset.dot(facing) >= offset.length() * cosine
-                    && within.is_none_or(|within| {
-                        distance_squared(record.position, centre) <= within * within
-                    })
+                    && is_asked_for(record.position)
             });
             all.extend(
                 known.filter_map(|record| {
                     candidate(remembered_agent(record)?, Some(record.position))
                 }),
             );
+            // A full memory may have had no room for all who are in sight.
+            if among.index() == 2 && memory.len() == self.config.memory_capacity() {
+                let farthest = within.map(|own| {
+                    own + distance_squared(centre, self.columns.view().start(lane)).sqrt()
+                });
+                self.look(lane, teams, farthest.unwrap_or(f32::INFINITY), &mut hits);
+                let is_new = |agent| {
+                    memory.iter().all(|own| !own.is_visible || remembered_agent(own) != Some(agent))
+                };
+                all.extend(hits.iter().filter(|hit| is_new(hit.agent)).filter_map(|hit| {
+                    let place = self.place_of(&candidate(hit.agent, None)?)?;
+                    candidate(hit.agent, Some(place)).filter(|_| is_asked_for(place))
+                }));
+            }
             all[first..].sort_by_key(|own| {
                 own.noticed_at.map(|place| distance_squared(place, centre).to_bits())
             });
         })
+    }
+
+    /// Replaces `hits` with all of these `teams` that an agent sees now, up to `farthest` metres off.
+    fn look(&self, lane: usize, teams: u32, farthest: f32, hits: &mut Vec<Hit>) {
+        hits.clear();
+        let (view, eye_height) = (self.columns.view(), self.config.eye_height);
+        let sight = self.config.senses.as_ref().and_then(|senses| senses.sight);
+        let (Some(sight), Ok(search), Some(others)) = (sight, self.env.search(), self.env.others)
+        else {
+            return;
+        };
+        let (sight, here) = (view.attributes_of(lane, self.config).sight(sight), view.place(lane));
+        let angle = (2.0 * libm::acosf(sight.cone_cosine.max(-1.0)).to_degrees()).min(360.0);
+        let query =
+            Query::in_cone(Place::xyz(here), view.facings[lane], angle, sight.range.min(farthest));
+        let query = query.team_mask(teams & sight.teams).except(view.ids[lane]);
+        let Some(test) = self.env.ray_test else {
+            _ = search.answer(&query.in_sight_from(eye_height), hits);
+            return;
+        };
+        _ = search.answer(&query, hits);
+        let eyes = |hit: &Hit| {
+            let place =
+                self.env.slots.find(hit.agent).map_or(here, |at| others.body(at).place.to_vec3());
+            (place + Vec3::Z * search.eye_height(hit.agent)).into()
+        };
+        let (ends, mut blocked): (Vec<[f32; 3]>, _) =
+            (hits.iter().map(eyes).collect(), vec![false; hits.len()]);
+        for (ends, blocked) in ends.chunks(LANES).zip(blocked.chunks_mut(LANES)) {
+            test.test((here + Vec3::Z * eye_height).into(), ends, blocked);
+        }
+        let mut blocked = blocked.into_iter();
+        hits.retain(|_| blocked.next() == Some(false));
     }
 
     fn place_of(&self, candidate: &Candidate) -> Option<Vec3> {

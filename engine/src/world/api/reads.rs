@@ -3,6 +3,7 @@
 use throng_systems::crowd::{OrderKind, VerticalState, View};
 
 use crate::world::status::status;
+use crate::world::top_speed;
 use crate::{AgentId, CrowdId, GroupId, LinkId, Result, Simulation, Status};
 
 /// One agent as it is now.
@@ -25,7 +26,7 @@ pub struct AgentState {
     pub facing: [f32; 2],
     /// Its radius, in metres.
     pub radius: f32,
-    /// Its top speed; 0 if it holds its ground.
+    /// Its top speed, which it keeps while it holds.
     pub speed: f32,
     /// Its priority in avoidance.
     pub priority: u32,
@@ -119,7 +120,7 @@ impl Simulation {
             velocity: view.velocities[row].into(),
             facing: view.facings[row].into(),
             radius: view.bodies[row].radius,
-            speed: view.bodies[row].max_speed,
+            speed: top_speed(&own, view.bodies[row]),
             status,
             goal: (view.orders[row].kind != OrderKind::None).then(|| view.goals[row].into()),
             sees: view.percepts.get(row).and_then(|percept| percept.seen).map(|(seen, _)| seen),
@@ -175,9 +176,13 @@ impl Simulation {
         self.read(radii, |_, view| view.bodies.iter().map(|body| body.radius));
     }
 
-    /// Fills `speeds` with each agent's top speed, which is 0 while it holds.
+    /// Fills `speeds` with each agent's top speed, which it keeps while it holds.
     pub fn read_speeds(&self, speeds: &mut Vec<f32>) {
-        self.read(speeds, |_, view| view.bodies.iter().map(|body| body.max_speed));
+        self.read(speeds, |crowd, view| {
+            let config = &self.state.world.crowds[crowd.index()].config;
+            (0..view.ids.len())
+                .map(move |row| top_speed(&view.attributes_of(row, config), view.bodies[row]))
+        });
     }
 
     /// Fills `teams` with each agent's team.
