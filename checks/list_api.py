@@ -168,7 +168,15 @@ def viewer_flags() -> Iterator[str]:
 
 
 def lua_fields() -> list[str]:
-    files = ("api/handlers", "definitions", "leaf", "queries", "script_value")
+    files = (
+        "api/functions",
+        "api/handlers",
+        "api/methods",
+        "definitions",
+        "leaf",
+        "queries",
+        "script_value",
+    )
     pattern = r'(?<!serial)\("(\w+)", '
     return sorted({name for file in files for name in found(pattern, f"engine/src/lua/{file}.rs")})
 

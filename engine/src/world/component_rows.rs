@@ -5,7 +5,7 @@ use throng_systems::crowd::CHUNK_ROWS;
 use super::component_store::{Components, PAGE_ROWS, Page};
 
 /// The components of some rows of a crowd.
-pub(crate) trait ComponentRows {
+pub(crate) trait ComponentRows: Send + Sync {
     /// The page that has a `row` of the crowd, given the hash of the component's name.
     fn page(&mut self, key: u64, row: usize) -> Option<&mut Page>;
 }
