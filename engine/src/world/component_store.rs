@@ -17,7 +17,7 @@ use crate::{Component, ComponentId, CrowdId, Error, ErrorKind, Result};
 pub(crate) const PAGE_ROWS: usize = 1024;
 
 /// One page of a column: a `Vec` of some component.
-pub(crate) type Page = dyn Any + Send;
+pub(crate) type Page = dyn Any + Send + Sync;
 
 /// The columns of one component, whatever its type.
 trait Store: Any + Send + Sync {
