@@ -270,7 +270,7 @@ impl ReadBack {
         };
         add("team", Some(state.team.to_string()));
         add("radius", Some(state.radius.to_string()));
-        add("speed", Some(state.speed.to_string()));
+        add("speed", Some(speed_now(&state).to_string()));
         add("group", state.group.map(|group| group.to_bits().to_string()));
         add("units", (!units.is_empty()).then(|| list(units)));
         add("controlled", character.as_ref().map(|state| state.is_controlled.to_string()));
@@ -420,4 +420,9 @@ fn file_name(path: &std::path::Path) -> std::path::Display<'_> {
 fn checksum(text: &str) -> String {
     let mix = |sum: u32, byte| (sum ^ u32::from(byte)).wrapping_mul(0x0100_0193);
     format!("{:08x}", text.bytes().fold(0x811c_9dc5, mix))
+}
+
+/// The top speed as the first release wrote it down, which is 0 for an agent that holds.
+pub fn speed_now(state: &throng::AgentState) -> f32 {
+    if state.hold { 0.0 } else { state.speed }
 }

@@ -364,8 +364,8 @@ fn mistakes_are_told_with_their_line_and_cause() {
     }
     assert_eq!(simulation.state_hash(), hash);
     assert_eq!(
-        output("print(pcall(throng.is_open, 5))"),
-        ["false line 3: is_open: `obstacle` is 5, but must be a text"]
+        output("print(pcall(throng.is_open, true))"),
+        ["false line 3: is_open: `obstacle` is true, but must be a text"]
     );
 }
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use throng::*;
 
-use crate::read_back::{ReadBack, agent, list, maybe, value};
+use crate::read_back::{ReadBack, agent, list, maybe, speed_now, value};
 
 /// The arguments that the old files' types of message have.
 const ARGUMENTS: [&str; 4] = ["level", "place", "word", "who"];
@@ -89,7 +89,7 @@ impl Host {
             let state = simulation.agent(id).unwrap();
             let subject = format!("newcomer {} to crowd {}", agent(id), state.crowd.index());
             text.add(&subject, "radius", state.radius);
-            text.add(&subject, "speed", state.speed);
+            text.add(&subject, "speed", speed_now(&state));
             let mut keys: Vec<_> = simulation.keys(id).into_iter().flatten().collect();
             keys.sort_unstable();
             for key in keys {
