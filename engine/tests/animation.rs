@@ -433,3 +433,16 @@ fn an_animator_knows_while_an_impulse_carries_its_agent() {
     });
     assert_eq!(clips, ["reel", "reel", "reel", "idle", "idle"]);
 }
+
+#[test]
+fn a_transfer_starts_the_new_crowds_animator_from_its_root() {
+    let (mut simulation, agent) = actor("<PlayClip clip='idle' msec='1000'/>");
+    let turning = "<Sequence><PlayClip clip='rise' msec='300' mode='once' fade_msec='0'/>
+        <PlayClip clip='shamble' msec='1000' fade_msec='0'/></Sequence>";
+    let dead = simulation.add_crowd(Crowd::default().animator(animator(turning).unwrap())).unwrap();
+    let elder = simulation.spawn(dead, Agent::at([5.0, 0.0])).unwrap();
+    run(&mut simulation, 8);
+    simulation.transfer(agent, dead).unwrap();
+    assert_shows(&mut simulation, agent, &["rise 0.00 1.00", "rise 0.33 1.00"]);
+    assert!(shown(&simulation, elder).starts_with("shamble"));
+}

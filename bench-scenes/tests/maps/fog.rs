@@ -279,3 +279,17 @@ fn wrong_fog_is_refused() {
         );
     }
 }
+
+#[test]
+fn an_observation_tells_the_seen_from_the_explored_and_the_unknown() {
+    let (mut simulation, crowds) = foggy(None);
+    let scout = simulation.spawn(crowds[0], Agent::at([10.5, 25.5])).unwrap();
+    simulation.step().unwrap();
+    simulation.teleport(scout, [30.5, 25.5]).unwrap();
+    simulation.step().unwrap();
+    let patch = simulation.observe(&Observation::default().patch("fog", 3, 20.0), &[scout], None);
+    assert_eq!(
+        patch.unwrap(),
+        [0.0, 0.0, 0.0, Influence::EXPLORED, Influence::VISIBLE, 0.0, 0.0, 0.0, 0.0]
+    );
+}

@@ -5,7 +5,9 @@ use std::fs;
 use throng::*;
 
 use super::host::Host;
-use super::{MAPS, OTHERS, RECURRENT, SCENES, THINKERS, folder, open, read, read_text, settings};
+use super::{
+    MAPS, OTHERS, RECURRENT, SCENES, STAND_INS, THINKERS, folder, open, read, read_text, settings,
+};
 use crate::read_back::{ReadBack, assert_same_lines};
 
 fn check_contents(names: &[&str]) {
@@ -38,7 +40,7 @@ fn scenes_read_back() {
 
 #[test]
 fn no_save_is_left_out() {
-    let listed = [&THINKERS[..], &MAPS, &OTHERS, &SCENES, &[RECURRENT]].concat();
+    let listed = [&THINKERS[..], &MAPS, &OTHERS, &SCENES, &[RECURRENT, STAND_INS]].concat();
     for entry in fs::read_dir(folder()).unwrap() {
         let file = entry.unwrap().file_name().into_string().unwrap();
         assert!(file.strip_suffix(".save").is_none_or(|name| listed.contains(&name)), "{file}");

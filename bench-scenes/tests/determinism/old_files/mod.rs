@@ -32,6 +32,9 @@ const THINKERS: [&str; 5] = [
 /// Another such save, in which two nodes have the memories of a recurrent policy. It needs the feature `tract`.
 const RECURRENT: &str = "v1-recurrent";
 
+/// A save whose tree has nodes that its release lacked, and ran as stand-ins.
+const STAND_INS: &str = "v1-stand-ins";
+
 /// Saves of each kind of map, with paths, searches under way and flow fields. All who travel can arrive.
 const MAPS: [&str; 9] = [
     // Every kind of search, one flow field in use and one half built.

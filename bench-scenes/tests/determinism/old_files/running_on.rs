@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use throng::*;
 
-use super::{MAPS, SCENES, open};
+use super::{MAPS, SCENES, STAND_INS, open};
 
 /// A loaded save, and the events since then with the tick after each one's step.
 struct Run {
@@ -505,5 +505,17 @@ fn policies_and_learners_go_on() {
         assert_eq!(run.number(5, "there"), 1.0);
         assert!(run.number(0, "score") > score);
         assert_eq!(run.simulation.learnt_tree(learners).unwrap(), learnt);
+    }
+}
+
+/// The save is from within a `TryCatch`, with a `LoopInt` to come. The counts are those that the release reached.
+#[test]
+fn nodes_that_ran_as_stand_ins_stay_sequences() {
+    for mut host in open(STAND_INS) {
+        let (simulation, mut ids) = (&mut host.simulation, Vec::new());
+        (3..40).for_each(|_| _ = simulation.step().unwrap());
+        simulation.read_ids(&mut ids);
+        let counts = ["laps", "caught", "turns"].map(|key| simulation.number(ids[0], key).unwrap());
+        assert_eq!(counts, [4.0, 3.0, 3.0]);
     }
 }
