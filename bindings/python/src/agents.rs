@@ -52,7 +52,7 @@ impl Simulation {
     /// Removes one agent or several.
     fn despawn(&self, py: Python<'_>, agents: &Bound<'_, PyAny>) -> Fallible<()> {
         let agents = agent_ids(agents)?;
-        self.with(py, |world| Ok(world.engine.despawn_batch(&agents)?))
+        self.call(py, |engine| engine.despawn_batch(&agents))
     }
 
     /// Sends each agent to its own goal, or all to one. A goal in a wall is not an error, but is
@@ -65,7 +65,7 @@ impl Simulation {
     ) -> Fallible<()> {
         let agents = agent_ids(agents)?;
         let goals = for_each_agent("goals", goals, agents.len(), places)?;
-        self.with(py, |world| Ok(world.engine.move_to_batch(agents.into_iter().zip(goals))?))
+        self.call(py, |engine| engine.move_to_batch(agents.into_iter().zip(goals)))
     }
 
     /// Has agents go to `target` by a path, wherever that moves, and stay within `reach` metres of its body.
@@ -78,7 +78,7 @@ impl Simulation {
         reach: f32,
     ) -> Fallible<()> {
         let (agents, target) = (agent_ids(agents)?, agent_id(target)?);
-        self.with(py, |world| Ok(world.engine.follow_batch(agents, target, reach)?))
+        self.call(py, |engine| engine.follow_batch(agents, target, reach))
     }
 
     /// Has agents keep to velocities, as far as others, walls and their top speeds let them.
@@ -90,7 +90,7 @@ impl Simulation {
     ) -> Fallible<()> {
         let agents = agent_ids(agents)?;
         let velocities = for_each_agent("velocities", velocities, agents.len(), points)?;
-        self.with(py, |world| Ok(world.engine.move_at_batch(agents.into_iter().zip(velocities))?))
+        self.call(py, |engine| engine.move_at_batch(agents.into_iter().zip(velocities)))
     }
 
     /// Ends the orders of agents. They stand, and make way for others.
@@ -107,6 +107,6 @@ impl Simulation {
         position: &Bound<'_, PyAny>,
     ) -> Fallible<()> {
         let (agent, position) = (agent_id(agent)?, place("position", position)?);
-        self.with(py, |world| Ok(world.engine.teleport(agent, position)?))
+        self.call(py, |engine| engine.teleport(agent, position))
     }
 }

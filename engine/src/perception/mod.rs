@@ -16,7 +16,7 @@ pub(crate) use influence::LayerKind;
 pub use influence::{Influence, InfluenceGrid};
 pub(crate) use layers::{InfluenceLayers, combine_layers};
 pub use ray_test::RayTest;
-pub(crate) use ray_test::SharedRayTest;
+pub(crate) use ray_test::{SharedRayTest, ask};
 pub(crate) use senses::SenseOptions;
 pub use senses::{Hearing, Sight, Smell};
 pub(crate) use sensing::{MemoryChanges, Sensing};

@@ -22,7 +22,7 @@ impl<F: Fn([f32; 3], &[[f32; 3]], &mut [bool]) + Send + Sync + 'static> RayTest 
 pub(crate) type SharedRayTest = Arc<dyn RayTest>;
 
 /// A bit for each of the `rays` that `test` finds blocked.
-pub(super) fn ask(test: &dyn RayTest, rays: &Rays) -> u32 {
+pub(crate) fn ask(test: &dyn RayTest, rays: &Rays) -> u32 {
     let (mut ends, mut blocked, count) = ([[0.0; 3]; LANES], [false; LANES], rays.ends().len());
     ends.iter_mut().zip(rays.ends()).for_each(|(own, end)| *own = end.into());
     test.test(rays.from.into(), &ends[..count], &mut blocked[..count]);

@@ -6,6 +6,7 @@ use throng_systems::sense;
 use throng_systems::sense::MAX_MEMORY_RECORDS;
 
 use crate::core::limits::{TIME, check_teams, check_whole};
+use crate::queries::cone_cosine;
 use crate::{Error, Result};
 
 /// A cone of sight along the way that an agent faces, which is usually the way that it last moved.
@@ -42,7 +43,7 @@ impl Sight {
     }
 
     pub(crate) fn checked(&self, teams: u32) -> Result<sense::Sight> {
-        let half_angle = self.angle.to_radians() / 2.0;
+        let cone_cosine = cone_cosine(self.angle);
         let range = self.range;
         let lose_range = self.lose_range.unwrap_or(range);
         if lose_range < range {
@@ -50,8 +51,6 @@ impl Sight {
                 "lose_range is {lose_range}, but must be no less than the range of {range} m"
             )));
         }
-        // Exactly -1 would lose agents straight behind to rounding.
-        let cone_cosine = if self.angle == 360.0 { -2.0 } else { libm::cosf(half_angle) };
         Ok(sense::Sight { range, lose_range, cone_cosine, teams })
     }
 }

@@ -2,6 +2,7 @@
 
 use throng_systems::decide::{BLOCK, StatusMasks};
 use throng_systems::math::{LANES, Vec2, Vec3, distance_squared};
+use throng_systems::spatial::Rays;
 
 use super::candidates::{Candidates, Field, Subject};
 use super::{
@@ -13,6 +14,7 @@ use crate::behaviour::ports::{Binding, Port, PortType};
 use crate::behaviour::script::ScriptRole;
 use crate::core::limits::{AMOUNT, ANGLE};
 use crate::core::{PackedValue, pack_agent, pack_number, pack_point, remembered_agent};
+use crate::perception::ask;
 use crate::queries::cone_cosine;
 use crate::world::Location;
 use crate::{AgentId, Error, Hit, Place, Query, Result, ValueKind};
@@ -194,15 +196,12 @@ impl LeafContext<'_> {
         let eyes = |hit: &Hit| {
             let place =
                 self.env.slots.find(hit.agent).map_or(here, |at| others.body(at).place.to_vec3());
-            (place + Vec3::Z * search.eye_height(hit.agent)).into()
+            place + Vec3::Z * search.eye_height(hit.agent)
         };
-        let (ends, mut blocked): (Vec<[f32; 3]>, _) =
-            (hits.iter().map(eyes).collect(), vec![false; hits.len()]);
-        for (ends, blocked) in ends.chunks(LANES).zip(blocked.chunks_mut(LANES)) {
-            test.test((here + Vec3::Z * eye_height).into(), ends, blocked);
-        }
-        let mut blocked = blocked.into_iter();
-        hits.retain(|_| blocked.next() == Some(false));
+        let rays = |hits: &[Hit]| Rays::new(here + Vec3::Z * eye_height, hits.iter().map(eyes));
+        let blocked: Vec<u32> = hits.chunks(LANES).map(|hits| ask(test, &rays(hits))).collect();
+        let mut bits = blocked.iter().flat_map(|bits| (0..LANES).map(move |lane| bits >> lane & 1));
+        hits.retain(|_| bits.next() == Some(0));
     }
 
     fn place_of(&self, candidate: &Candidate) -> Option<Vec3> {
